@@ -1,0 +1,8 @@
+# A Gaussian posterior that assumes no drift.
+defaults:
+  - explore: epsilon
+  - _self_
+
+_target_: tftrun.agents.beliefs.Kalman
+sigma: 1.0
+prior_var: 10.0

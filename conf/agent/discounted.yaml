@@ -1,0 +1,8 @@
+# A posterior whose evidence on every arm decays at every step.
+defaults:
+  - explore: epsilon
+  - _self_
+
+_target_: tftrun.agents.beliefs.Discounted
+discount: 0.99
+sigma: 1.0  # used only by rules that read variances

@@ -1,0 +1,3 @@
+# The best estimate + width posterior deviations.
+_target_: tftrun.agents.explore.Credible
+width: 2.0

@@ -1,0 +1,2 @@
+# The best estimate.
+_target_: tftrun.agents.explore.Greedy

@@ -1,0 +1,2 @@
+# Every arm equally often.
+_target_: tftrun.agents.explore.Uniform

@@ -1,0 +1,2 @@
+# A world that stands still.
+_target_: tftrun.drift.signals.Still

@@ -1,0 +1,7 @@
+# Gaussian arms whose means drift.
+_target_: tftrun.envs.bandit.GaussianBandit
+arms: 4
+sigma: 1.0
+means: null  # a list, which sets the arms; null draws N(0, 1) in each run
+runs: 1000
+steps: 1000

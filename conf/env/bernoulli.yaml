@@ -1,0 +1,6 @@
+# Arms that pay 0 or 1, with drifting probabilities.
+_target_: tftrun.envs.bandit.BernoulliBandit
+arms: 4
+means: null  # a list, which sets the arms; null draws U(0, 1) in each run
+runs: 1000
+steps: 1000

@@ -1,0 +1,2 @@
+# Reward, regret and best_rate, which every cell records.
+{}

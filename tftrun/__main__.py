@@ -1,0 +1,5 @@
+import sys
+
+from tftrun.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Agents. Most are a belief that holds an exploration rule."""

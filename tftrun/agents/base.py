@@ -1,0 +1,72 @@
+"""The agent interface, and the belief and rule that most agents are made of."""
+
+from typing import Any
+
+import numpy as np
+
+from tftrun.part import Array
+from tftrun.protocol import Outcome, Part, Task, Trait
+
+
+class Agent(Part):
+    """Publishes a policy, then learns from what happened.
+
+    The constructor may ask for `task` and `rng`.
+    """
+
+    needs = frozenset({Trait.REWARDS})
+
+    def policy(self, cue: Any) -> Array:
+        """A probability for each action. The environment may read all of it."""
+        raise NotImplementedError
+
+    def observe(self, outcome: Any) -> None:
+        """Learn from the step."""
+
+
+class Rule(Part):
+    """An exploration rule: turns a belief into a policy."""
+
+    def __init__(self, task: Task) -> None:
+        self.scores = np.zeros(task.actions)
+        self.probabilities = np.zeros(task.actions)
+
+    def policy(self, belief: "Belief") -> Array:
+        raise NotImplementedError
+
+
+class Belief(Agent):
+    """An estimate of each arm's mean, updated by μ̂ ← μ̂ + gain·(r − μ̂) and played by a rule."""
+
+    provides = frozenset({Trait.ESTIMATES})
+
+    def __init__(self, task: Task, explore: Rule, initial: float = 0.0) -> None:
+        self.explore = explore
+        self.means = np.full(task.actions, initial)
+        self.counts = np.zeros(task.actions)
+        self.t = 1
+
+    def gain(self, arm: int) -> float:
+        """The share of the mismatch that the next pull of this arm would correct."""
+        raise NotImplementedError
+
+    def variance(self, arm: int) -> float:
+        """U_M, the uncertainty of an estimate, for beliefs that provide `Trait.VARIANCES`."""
+        raise NotImplementedError
+
+    def experience(self) -> float:
+        """The t of a confidence bonus: the step, unless the belief forgets its counts."""
+        return float(self.t)
+
+    def note_pull(self, arm: int) -> None:
+        """Update all but the mean, and let a step pass."""
+        self.counts[arm] += 1
+
+    def policy(self, cue: Any) -> Array:
+        return self.explore.policy(self)
+
+    def observe(self, outcome: Outcome) -> None:
+        arm = outcome.action
+        self.means[arm] += self.gain(arm) * (outcome.reward - self.means[arm])
+        self.note_pull(arm)
+        self.t += 1

@@ -1,0 +1,168 @@
+"""The classical exploration rules."""
+
+import math
+
+from tftrun.agents.base import Belief, Rule
+from tftrun.part import Array, Count, NonNegative, Positive, Probability, Rng, compiled
+from tftrun.protocol import Task, Trait
+
+
+@compiled
+def largest(values: Array) -> float:
+    best = values[0]
+    for i in range(1, len(values)):
+        best = max(best, values[i])
+    return best
+
+
+@compiled
+def play_best(scores: Array, policy: Array) -> Array:
+    """Fill `policy` with the arg max of the scores. Exact ties share equally."""
+    best = largest(scores)
+    ties = 0.0
+    for i in range(len(scores)):
+        policy[i] = scores[i] == best
+        ties += policy[i]
+    if ties > 1:
+        for i in range(len(scores)):
+            policy[i] /= ties
+    return policy
+
+
+@compiled
+class Schedule:
+    """start + (final − start)·min(t/decay_steps, 1). By default it decays over the whole run."""
+
+    def __init__(
+        self, task: Task, start: float, final: float | None, decay_steps: int | None
+    ) -> None:
+        self.start = start
+        self.final = start if final is None else final
+        self.decay_steps = decay_steps or task.steps
+
+    def at(self, t: int) -> float:
+        if t >= self.decay_steps:
+            return self.final
+        return self.start + (self.final - self.start) * t / self.decay_steps
+
+
+@compiled
+class EpsilonGreedy(Rule):
+    """π = (1 − ε)·greedy + ε·uniform."""
+
+    def __init__(
+        self,
+        task: Task,
+        epsilon: Probability,
+        final: Probability | None,
+        decay_steps: Count | None,
+    ) -> None:
+        super().__init__(task)
+        self.epsilon = Schedule(task, epsilon, final, decay_steps)
+
+    def policy(self, belief: Belief) -> Array:
+        policy = play_best(belief.means, self.probabilities)
+        epsilon = self.epsilon.at(belief.t)
+        for arm in range(len(policy)):
+            policy[arm] = (1 - epsilon) * policy[arm] + epsilon / len(policy)
+        return policy
+
+
+@compiled
+class Greedy(Rule):
+    """arg max μ̂."""
+
+    def policy(self, belief: Belief) -> Array:
+        return play_best(belief.means, self.probabilities)
+
+
+@compiled
+class Uniform(Rule):
+    """Every arm equally often, whatever is believed."""
+
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        self.probabilities += 1 / task.actions
+
+    def policy(self, belief: Belief) -> Array:
+        return self.probabilities
+
+
+@compiled
+def softmax(values: Array, temperature: float, policy: Array) -> Array:
+    """Fill `policy` in proportion to exp(values/temperature), without overflow."""
+    best = largest(values)
+    total = 0.0
+    for i in range(len(values)):
+        policy[i] = math.exp((values[i] - best) / temperature)
+        total += policy[i]
+    for i in range(len(values)):
+        policy[i] /= total
+    return policy
+
+
+@compiled
+class Softmax(Rule):
+    """π ∝ exp(μ̂/temperature)."""
+
+    def __init__(
+        self, task: Task, temperature: Positive, final: Positive | None, decay_steps: Count | None
+    ) -> None:
+        super().__init__(task)
+        self.temperature = Schedule(task, temperature, final, decay_steps)
+
+    def policy(self, belief: Belief) -> Array:
+        return softmax(belief.means, self.temperature.at(belief.t), self.probabilities)
+
+
+@compiled
+class UpperConfidence(Rule):
+    """arg max μ̂ + c·√(ln t / n), untried arms first (Auer, Cesa-Bianchi and Fischer 2002)."""
+
+    def __init__(self, task: Task, c: NonNegative) -> None:
+        super().__init__(task)
+        self.c = c
+
+    def policy(self, belief: Belief) -> Array:
+        level = math.log(belief.experience())
+        for arm in range(len(self.scores)):
+            n = belief.counts[arm]
+            bonus = self.c * math.sqrt(level / n) if n > 0 else math.inf
+            self.scores[arm] = belief.means[arm] + bonus
+        return play_best(self.scores, self.probabilities)
+
+
+@compiled
+class Credible(Rule):
+    """arg max μ̂ + width·√U_M."""
+
+    needs = frozenset({Trait.VARIANCES})
+
+    def __init__(self, task: Task, width: NonNegative) -> None:
+        super().__init__(task)
+        self.width = width
+
+    def policy(self, belief: Belief) -> Array:
+        for arm in range(len(self.scores)):
+            self.scores[arm] = belief.means[arm] + self.width * math.sqrt(belief.variance(arm))
+        return play_best(self.scores, self.probabilities)
+
+
+@compiled
+class Thompson(Rule):
+    """arg max of one draw from N(μ̂, U_M) per arm (Thompson 1933).
+
+    The draw is private: the policy that the environment reads is one-hot.
+    """
+
+    needs = frozenset({Trait.VARIANCES})
+
+    def __init__(self, task: Task, rng: Rng) -> None:
+        super().__init__(task)
+        self.rng = rng
+
+    def policy(self, belief: Belief) -> Array:
+        for arm in range(len(self.scores)):
+            deviation = math.sqrt(belief.variance(arm))
+            self.scores[arm] = belief.means[arm] + deviation * self.rng.standard_normal()
+        return play_best(self.scores, self.probabilities)

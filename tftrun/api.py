@@ -1,0 +1,52 @@
+"""`tftrun.run`, which the command line also goes through."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from tftrun.config.cells import sweep
+from tftrun.config.request import Request
+from tftrun.engine.execute import Progress, Tally
+from tftrun.engine.pool import Pool
+from tftrun.errors import InputError, RunError
+from tftrun.store.manifest import prepare_folder
+from tftrun.store.results import Results
+from tftrun.studies.lab import Lab
+from tftrun.studies.plan import Plan
+
+
+def run(overrides: str | Sequence[str] = (), config_dir: str | Path | None = None) -> Results:
+    """Run what `tftrun` would with these overrides, and return the results of this call.
+
+    Sweeps need no `-m`. Raises `InputError` before anything runs, or `RunError` if cells failed.
+    """
+    words = shlex.split(overrides) if isinstance(overrides, str) else list(overrides)
+    words = [word for word in words if word not in ("-m", "--multirun")]
+    request = Request(words, config_dirs=[config_dir] if config_dir else [])
+    return carry_out(request, Progress(), Tally())
+
+
+def carry_out(request: Request, progress: Progress, tally: Tally) -> Results:
+    """Check the whole request, then play it."""
+    with Pool(request.workers) as pool:
+        labs = [Lab(request, pool, progress, tally, study) for study in request.studies]
+        plans = [Plan(lab).carry_out if lab.study else _sweep(lab) for lab in labs]
+        try:
+            prepare_folder(request.out)
+        except OSError as error:
+            raise InputError(f"cannot write to {request.out}: {error.strerror}") from None
+        failures = []
+        for plan in plans:
+            try:
+                plan()
+            except RunError as error:
+                failures += error.failures
+    if failures:
+        raise RunError(failures)
+    findings = [(lab.study, lab.findings) for lab in labs if lab.study and lab.findings]
+    return Results((cell for lab in labs for cell in lab.stored), findings, folders=[request.out])
+
+
+def _sweep(lab: Lab) -> Callable[[], object]:
+    cells = list(sweep(lab.request.composer, lab.request.settings))
+    return lambda: lab.play(cells)

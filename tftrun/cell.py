@@ -1,0 +1,108 @@
+"""What a cell is: one env × drift × agent, played for `runs` independent runs."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, StrictBool
+
+from tftrun.part import WHOLE, Count, Index
+
+Spec = dict[str, Any]
+"""A part: its class under `_target_`, its option under `name`, and its parameters."""
+
+
+class Config(BaseModel):
+    """Every setting that decides a cell's results."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    env: Spec
+    drift: Spec
+    agent: Spec
+    metrics: dict[str, Spec]
+    runs: Annotated[int, Field(strict=True, ge=1, le=10**7), WHOLE]
+    steps: Count
+    seed: Index
+    points: Annotated[int, Field(strict=True, ge=1, le=10**6), WHOLE]
+    traces: Annotated[int, Field(strict=True, ge=0, le=100), WHOLE]
+    compile: StrictBool
+
+    def specs(self) -> Iterator[Spec]:
+        """Every part, nested ones included."""
+        pending = [self.env, self.drift, self.agent, *self.metrics.values()]
+        while pending:
+            yield (spec := pending.pop())
+            pending += filter(is_spec, spec.values())
+
+
+class Place(BaseModel):
+    """Where a cell stands in its sweep or study. None of this changes its results."""
+
+    axes: dict[str, Any] = {}
+    """The swept keys, with this cell's values."""
+    study: str | None = None
+    stage: str | None = None
+    names: dict[str, str] = {}
+    """What the study calls the cell's `world` and `agent`."""
+    tuning: bool = False
+    """Played on seeds of its own, to choose a setting."""
+
+
+class Cell(Place):
+    """A validated config, with a digest of the source and input files that it depends on."""
+
+    config: Config
+    source: str
+    id: str
+    """The name of the cell's folder."""
+
+    @classmethod
+    def of(cls, config: Config, source: str, **place: Any) -> "Cell":
+        names = [part["name"] for part in (config.env, config.drift, config.agent)]
+        cell_id = f"{slug(*names)}-{digest([config.model_dump(), source])}"
+        return cls(config=config, source=source, id=cell_id, **place)
+
+    def placed(self, **place: Any) -> "Cell":
+        return self.model_copy(update=place)
+
+    def changed(self, **values: int) -> "Cell":
+        """The same parts in the same place, with other `runs`, `steps` or `seed`."""
+        config = self.config.model_copy(update=values)
+        return Cell.of(config, self.source, **self.model_dump(include=set(Place.model_fields)))
+
+    @property
+    def label(self) -> str:
+        """How messages name the cell."""
+        axes = (f"{key}={value}" for key, value in self.axes.items())
+        return " ".join([*self.names.values(), *axes]) or self.id
+
+
+def is_spec(value: Any) -> bool:
+    return isinstance(value, dict) and "_target_" in value
+
+
+def digest(value: Any, length: int = 16) -> str:
+    """A stable hash of anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:length]
+
+
+def slug(*words: str) -> str:
+    """A short name that is safe as one component of a path."""
+    return re.sub(r"[^A-Za-z0-9_]+", "-", "-".join(words))[:48].strip("-")
+
+
+def settings(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """A stored config as overrides would give it: `agent`, `agent/explore`, `agent.explore.c`."""
+    flat = {}
+    for key, value in config.items():
+        if is_spec(value) and "name" in value:
+            flat[f"{prefix}{key}".replace(".", "/")] = value["name"]
+            value = {k: v for k, v in value.items() if k != "name"}
+        if isinstance(value, dict):
+            flat |= settings(value, f"{prefix}{key}.")
+        elif key != "_target_":
+            flat[f"{prefix}{key}"] = value
+    return flat

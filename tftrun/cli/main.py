@@ -1,0 +1,63 @@
+"""Dispatches subcommands, and turns every error into one line and an exit code."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from tftrun.errors import InputError, RunError, suggestion
+
+SUBCOMMANDS = {"list": "listing", "report": "reporting"}
+"""The module of each. Only the one that is asked for is imported."""
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, prog: str, description: str | None) -> None:
+        formatter = argparse.RawDescriptionHelpFormatter
+        super().__init__(prog, None, description, formatter_class=formatter, allow_abbrev=False)
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see {self.prog} --help")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        _dispatch(list(sys.argv[1:] if argv is None else argv))
+        sys.stdout.flush()
+    except InputError as error:
+        return _say([" ".join(str(error).splitlines())], 2)
+    except RunError as error:
+        return _say([f"cell failed: {failure}" for failure in error.failures], 1)
+    except KeyboardInterrupt:
+        return _say(["interrupted; finished cells are kept, and the same command resumes"], 130)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        return _say([f"{place}{error.strerror or error}; finished cells are kept"], 1)
+    return 0
+
+
+def _dispatch(words: list[str]) -> None:
+    name, module = "tftrun", "running"
+    at = 0
+    while words[at : at + 1] in (["--config-dir"], ["-cd"]):
+        at += 2
+    if at < len(words) and "=" not in words[at] and words[at][:1] not in "-+~":
+        word = words.pop(at)
+        if word not in SUBCOMMANDS:
+            hint = suggestion(word, SUBCOMMANDS)
+            raise InputError(f"'{word}' is neither a subcommand nor key=value; {hint}")
+        name, module = f"tftrun {word}", SUBCOMMANDS[word]
+    command = import_module(f"tftrun.cli.{module}")
+    parser = Parser(name, command.__doc__)
+    command.add_arguments(parser)
+    command.main(parser.parse_intermixed_args(words))
+
+
+def _say(lines: list[str], code: int) -> int:
+    for line in lines:
+        print(f"tftrun: {line}", file=sys.stderr)
+    return code

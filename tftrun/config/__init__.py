@@ -1,0 +1,1 @@
+"""Turns Hydra overrides into validated cells."""

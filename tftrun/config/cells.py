@@ -1,0 +1,67 @@
+"""Turns a sweep into cells, each checked by building its parts once."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from tftrun.cell import Cell, Config, is_spec
+from tftrun.config.compose import Composer, Tree
+from tftrun.config.overrides import Setting, expand
+from tftrun.engine.assemble import MissingTraitError, assemble
+from tftrun.engine.jobs import fingerprint
+from tftrun.engine.parameters import arguments, canonical, part_class, validate
+from tftrun.engine.streams import ROLES
+from tftrun.errors import InputError
+from tftrun.protocol import Trait
+
+LAUNCH_KEYS = ("workers", "out")
+"""Keys that say how a command runs, and leave its results alone."""
+
+
+def sweep(composer: Composer, settings: dict[str, Setting]) -> Iterator[Cell]:
+    added = frozenset(key for key, setting in settings.items() if setting.adds)
+    for values in expand(settings):
+        config = _config(composer.compose(values, added))
+        try:
+            _check(config)
+        except MissingTraitError as error:
+            options = ", ".join(_providers(composer, error.trait))
+            raise InputError(f"{error}; these do: {options}") from None
+        axes = {key: value for key, value in values.items() if settings[key].swept}
+        yield Cell.of(config, fingerprint(config), axes=axes)
+
+
+def _config(tree: Tree) -> Config:
+    for key in LAUNCH_KEYS:
+        del tree[key]
+    for key in ("runs", "steps"):  # the environment's defaults, already copied to the top
+        tree["env"].pop(key, None)
+    _check_subgroups(tree["agent"])
+    for group in ("env", "drift", "agent"):
+        tree[group] = canonical(tree[group], group)
+    metrics = tree.get("metrics", {})
+    tree["metrics"] = {key: canonical(metrics[key], f"metrics.{key}") for key in sorted(metrics)}
+    return validate(Config, tree)
+
+
+def _check_subgroups(agent: dict[str, Any]) -> None:
+    for key, value in agent.items():
+        if is_spec(agent) and is_spec(value) and key not in arguments(part_class(agent)):
+            what = "exploration rule" if key == "explore" else key
+            raise InputError(f"agent={agent['name']} takes no {what}, so drop agent/{key}")
+
+
+def _check(config: Config) -> frozenset[Trait]:
+    parts = assemble(config, dict.fromkeys(ROLES, np.random.default_rng(0)))
+    return parts.drift.provides | parts.env.provides | parts.agent.provides
+
+
+def _providers(composer: Composer, trait: Trait) -> Iterator[str]:
+    """The options that provide the trait, by their class or at their default settings."""
+    for option in composer.catalog.options(trait.group):
+        with suppress(InputError):
+            tree = composer.compose({trait.group: option})
+            if trait in part_class(tree[trait.group]).provides or trait in _check(_config(tree)):
+                yield f"{trait.group}={option}"

@@ -1,0 +1,133 @@
+"""Composes YAML with Hydra. Options are composed once, and values are applied afterwards."""
+
+import copy
+import re
+import warnings
+from typing import Any
+
+import yaml
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.utils import create_config_search_path
+from hydra.errors import HydraException
+from hydra.types import RunMode
+from hydra.version import setbase
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from tftrun.cell import is_spec, settings
+from tftrun.config.catalog import Catalog
+from tftrun.errors import InputError, suggestion
+
+Tree = dict[str, Any]
+REQUIRED = ("env", "drift", "agent", "agent/explore", "metrics")
+
+
+class Composer:
+    """Uses a loader of its own, so that it can run inside a user's Hydra application."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        setbase("1.3")
+        search_path = create_config_search_path(str(catalog.folders[0]))
+        for folder in catalog.folders[1:]:
+            search_path.append("user", f"file://{folder}")
+        self.catalog = catalog
+        self.loader = ConfigLoaderImpl(search_path)
+        self._composed: dict[tuple[str, ...], Tree] = {}
+
+    def compose(self, values: dict[str, Any], added: frozenset[str] = frozenset()) -> Tree:
+        """The config for one cell. Keys in `added` need not be in the YAML."""
+        options = {key: value for key, value in values.items() if key in self.catalog.groups}
+        tree = copy.deepcopy(self._options(options))
+        for key, value in values.items():
+            if key not in options:
+                _assign(tree, key, value, key in added, self.catalog)
+        return _resolve(tree)
+
+    def _options(self, options: dict[str, Any]) -> Tree:
+        chosen = {}
+        for group, option in sorted(options.items()):
+            if isinstance(option, list) and group != "metrics":
+                raise InputError(f"{group} takes one option; sweep with -m {group}=a,b")
+            names = option if isinstance(option, list) else [option]
+            if option is not None or group in REQUIRED:
+                for name in names:
+                    self.catalog.check(group, name)
+            chosen[group] = f"[{','.join(names)}]" if isinstance(option, list) else option or "null"
+        return self._load(tuple(f"{group}={text}" for group, text in chosen.items()))
+
+    def _load(self, chosen: tuple[str, ...]) -> Tree:
+        if chosen not in self._composed:
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    config = self.loader.load_configuration("config", list(chosen), RunMode.RUN)
+            except yaml.MarkedYAMLError as error:
+                mark = error.problem_mark
+                place = f"{mark.name}, line {mark.line + 1}"
+                raise InputError(f"broken YAML in {place}: {error.problem}") from None
+            except (HydraException, yaml.YAMLError, OSError, ValueError) as error:
+                reason = str(error) or str(error.__cause__)
+                if absent := re.search(r"To append to your default list use \+(\S+)", reason):
+                    rest = tuple(text for text in chosen if text != absent[1])
+                    appended = () if absent[1].endswith("=null") else (f"+{absent[1]}",)
+                    if rest != chosen:
+                        return self._composed.setdefault(chosen, self._load(rest + appended))
+                raise InputError(
+                    f"cannot compose {' '.join(chosen)}: {reason.strip().splitlines()[0]}"
+                ) from None
+            tree: Any = OmegaConf.to_container(config)
+            choices = tree.pop("hydra")["runtime"]["choices"]
+            for group, option in choices.items():
+                node = _find(tree, group.split("/"))
+                if isinstance(node, dict) and option and group != "metrics":
+                    node["name"] = option
+            self._composed[chosen] = tree
+        return self._composed[chosen]
+
+
+def _find(tree: Any, path: list[str]) -> Any:
+    for key in path:
+        if isinstance(tree, list) and key.isdigit() and int(key) < len(tree):
+            tree = tree[int(key)]
+        else:
+            tree = tree.get(key) if isinstance(tree, dict) else None
+    return tree
+
+
+def _assign(tree: Tree, key: str, value: Any, adds: bool, catalog: Catalog) -> None:
+    *parents, last = key.split(".")
+    node = _find(tree, parents)
+    if isinstance(node, list) and _find(node, [last]) is not None:
+        node[int(last)] = value
+    elif isinstance(node, dict) and last != "name" and (last in node or (adds and is_spec(node))):
+        if is_spec(node.get(last)) and not isinstance(value, dict):
+            raise InputError(f"{key} is a part, not a value; set one of its keys")
+        node[last] = node[last] | value if is_spec(node.get(last)) else value
+    else:
+        owner = f" for {'/'.join(parents)}={node['name']}" if _find(node, ["name"]) else ""
+        hint = _hint(key, {*settings(tree), *catalog.groups})
+        raise InputError(f"unknown key '{key}'{owner}; {hint}")
+
+
+def _hint(key: str, known: set[str]) -> str:
+    parent, _, last = key.rpartition(".")
+    if elsewhere := [name for name in known if re.split("[./]", name)[-1] == last]:
+        return f"did you mean '{min(elsewhere)}'?"
+    siblings = {name for name in known if name.rpartition(".")[0] == parent}
+    if not siblings:
+        return suggestion(key, known)
+    return suggestion(last, (name.rpartition(".")[2] for name in siblings))
+
+
+def _resolve(tree: Tree) -> Tree:
+    """Resolve interpolations. A study's sweeps keep theirs, which belong to its cells."""
+    study = tree.get("study", {})
+    sweeps = {key: study.pop(key) for key in ("common", "stages") if key in study}
+    try:
+        resolved: Any = OmegaConf.to_container(
+            OmegaConf.create(tree), resolve=True, throw_on_missing=True
+        )
+    except OmegaConfBaseException as error:
+        reason = str(error).splitlines()[0].replace("Missing mandatory value:", "set a value for")
+        raise InputError(f"{error.full_key}: {reason}") from None
+    resolved.get("study", {}).update(sweeps)
+    return resolved

@@ -1,0 +1,66 @@
+"""A whole command: what to run, where, and on how many cores."""
+
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from tftrun.cell import digest, slug
+from tftrun.config.catalog import Catalog
+from tftrun.config.cells import LAUNCH_KEYS
+from tftrun.config.compose import Composer
+from tftrun.config.overrides import parse
+from tftrun.engine.parameters import validate
+from tftrun.engine.pool import usable_cores
+from tftrun.engine.source import forget_edited_modules
+from tftrun.errors import InputError
+from tftrun.part import WHOLE
+
+
+class Launch(BaseModel):
+    workers: Annotated[int, Field(strict=True, ge=1, le=1024), WHOLE] | None = None
+    out: Annotated[str, Field(min_length=1)] | None = None
+
+
+class Request:
+    def __init__(
+        self,
+        overrides: Sequence[str],
+        may_sweep: bool = True,
+        config_dirs: Sequence[str | Path] = (),
+    ) -> None:
+        forget_edited_modules()
+        catalog = Catalog(config_dirs)
+        catalog.expose_modules()
+        self.composer = Composer(catalog)
+        self.settings = parse(overrides, catalog)
+        for key, setting in self.settings.items():
+            if setting.swept and key in LAUNCH_KEYS:
+                raise InputError(f"{key} cannot be swept: it does not change the results")
+            if setting.swept and not may_sweep:
+                raise InputError(f"{key} has several values: add -m to sweep, or [ ] for a list")
+
+        first = {key: setting.values[0] for key, setting in self.settings.items()}
+        self.added = frozenset(key for key, setting in self.settings.items() if setting.adds)
+        tree = self.composer.compose(first, self.added)
+        launch = validate(Launch, {key: tree[key] for key in LAUNCH_KEYS})
+        study = self.settings.get("study")
+        self.studies: list[str | None] = study.values if study else [None]
+        """None stands for the command's own cells."""
+
+        science = [text for text in overrides if text.partition("=")[0] not in LAUNCH_KEYS]
+        flags = [word for folder in config_dirs for word in ("--config-dir", str(folder))]
+        flags += ["-m"] * any(setting.swept for setting in self.settings.values())
+        self.command = shlex.join(["tftrun", *flags, *science])
+        """Reproduces the results anywhere, so it leaves out the folder and the workers."""
+        self.workers = launch.workers or usable_cores()
+        self.out = Path(launch.out).expanduser() if launch.out else self._default_out()
+
+    def _default_out(self) -> Path:
+        """Named from the command, in any order of its words, so that repeating it resumes it."""
+        asked = {k: s.values for k, s in sorted(self.settings.items()) if k not in LAUNCH_KEYS}
+        groups = self.composer.catalog.groups
+        names = [str(value) for key in asked if key in groups for value in asked[key]]
+        return Path("outputs") / f"{slug(*names) or 'run'}-{digest(repr(asked), 8)}"

@@ -1,0 +1,1 @@
+"""Signals that move a world. A drift knows neither environment nor agent."""

@@ -1,0 +1,163 @@
+"""Generated drifts. Dimensions move independently, and A is the amplitude."""
+
+import math
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from tftrun.drift.base import Drift, reflect
+from tftrun.part import NonNegative, Positive, Probability, Real, Rng, compiled
+from tftrun.protocol import Trait
+
+
+@compiled
+class Still(Drift):
+    """x = 0: a random walk whose steps have no variance."""
+
+    provides = frozenset({Trait.RANDOM_WALK})
+    q = 0.0
+
+    def offset(self, t: int, i: int) -> float:
+        return 0.0
+
+
+@compiled
+class Linear(Drift):
+    """x = ±rate·t, with a random sign."""
+
+    def __init__(self, dimensions: int, rng: Rng, rate: NonNegative) -> None:
+        self.rng = rng
+        self.slopes = np.full(dimensions, rate)
+
+    def start(self) -> None:
+        for i in range(len(self.slopes)):
+            if self.rng.random() < 0.5:
+                self.slopes[i] *= -1
+
+    def offset(self, t: int, i: int) -> float:
+        return self.slopes[i] * t
+
+
+@compiled
+class RandomWalk(Drift):
+    """x ← x + N(0, q) from 0, reflected at ±A if there is one."""
+
+    def __init__(
+        self, dimensions: int, rng: Rng, q: NonNegative, amplitude: Positive | None
+    ) -> None:
+        self.rng = rng
+        self.q = q
+        self.deviation = math.sqrt(q)
+        self.amplitude = amplitude or math.inf
+        self.x = np.zeros(dimensions)
+        if amplitude is None:
+            self.provides = frozenset({Trait.RANDOM_WALK})
+
+    def offset(self, t: int, i: int) -> float:
+        moved = self.x[i] + self.deviation * self.rng.standard_normal()
+        self.x[i] = reflect(moved, -self.amplitude, self.amplitude)
+        return self.x[i]
+
+
+@compiled
+class Tones(Drift):
+    """x = A·mean over the periods of sin(2πt/period + a random phase)."""
+
+    def __init__(
+        self,
+        dimensions: int,
+        rng: Rng,
+        periods: Annotated[list[Positive], Field(min_length=1, max_length=100)],
+        amplitude: NonNegative,
+    ) -> None:
+        self.rng = rng
+        self.amplitude = amplitude
+        self.frequencies = 2 * np.pi / np.array(periods)
+        self.phases = np.zeros((dimensions, len(periods)))
+
+    def start(self) -> None:
+        for i in range(len(self.phases)):
+            for tone in range(len(self.frequencies)):
+                self.phases[i, tone] = 2 * math.pi * self.rng.random()
+
+    def wave(self, t: int, i: int) -> float:
+        total = 0.0
+        for tone in range(len(self.frequencies)):
+            total += math.sin(self.frequencies[tone] * t + self.phases[i, tone])
+        return self.amplitude * total / len(self.frequencies)
+
+    def offset(self, t: int, i: int) -> float:
+        return self.wave(t, i)
+
+
+@compiled
+class Periodic(Tones):
+    """x = A·sin(2πt/period + a random phase)."""
+
+    def __init__(self, dimensions: int, rng: Rng, period: Positive, amplitude: NonNegative) -> None:
+        super().__init__(dimensions, rng, [period], amplitude)
+
+
+@compiled
+class Mixed(Tones):
+    """x = (1 − noise)·sinusoid + noise·U(−A, A)."""
+
+    def __init__(
+        self,
+        dimensions: int,
+        rng: Rng,
+        period: Positive,
+        noise: Probability,
+        amplitude: NonNegative,
+    ) -> None:
+        super().__init__(dimensions, rng, [period], amplitude)
+        self.noise = noise
+
+    def offset(self, t: int, i: int) -> float:
+        shock = self.rng.uniform(-self.amplitude, self.amplitude)
+        return (1 - self.noise) * self.wave(t, i) + self.noise * shock
+
+
+@compiled
+class Autoregressive(Drift):
+    """A stationary AR(1) with deviation A/2.5. Its output is clipped to ±A; its state is not."""
+
+    def __init__(
+        self,
+        dimensions: int,
+        rng: Rng,
+        correlation: Annotated[Real, Field(gt=-1, lt=1)],
+        amplitude: NonNegative,
+    ) -> None:
+        self.rng = rng
+        self.correlation = correlation
+        self.amplitude = amplitude
+        self.innovation = math.sqrt(1 - correlation**2)
+        self.z = np.zeros(dimensions)
+
+    def start(self) -> None:
+        for i in range(len(self.z)):
+            self.z[i] = self.rng.standard_normal()
+
+    def offset(self, t: int, i: int) -> float:
+        self.z[i] = self.correlation * self.z[i] + self.innovation * self.rng.standard_normal()
+        return self.amplitude * min(max(self.z[i] / 2.5, -1.0), 1.0)
+
+
+@compiled
+class Jumps(Drift):
+    """x ~ U(−A, A), redrawn with probability `rate` at each step. At rate 1 it is i.i.d."""
+
+    def __init__(
+        self, dimensions: int, rng: Rng, amplitude: NonNegative, rate: Probability = 1.0
+    ) -> None:
+        self.rng = rng
+        self.rate = rate
+        self.amplitude = amplitude
+        self.x = np.zeros(dimensions)
+
+    def offset(self, t: int, i: int) -> float:
+        if t == 1 or self.rng.random() < self.rate:
+            self.x[i] = self.rng.uniform(-self.amplitude, self.amplitude)
+        return self.x[i]

@@ -1,0 +1,1 @@
+"""Plays cells: the loop, its compilation, the random streams and the process pool."""

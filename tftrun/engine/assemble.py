@@ -1,0 +1,116 @@
+"""Builds a cell's parts, and refuses pairings that make no sense."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from tftrun.agents.base import Agent
+from tftrun.cell import Config, Spec, is_spec
+from tftrun.drift.base import Drift, Table
+from tftrun.engine.parameters import SUPPLIED, arguments, parameters, part_class
+from tftrun.envs.base import Env
+from tftrun.errors import InputError
+from tftrun.metrics.base import Metric
+from tftrun.metrics.basic import BestRate, Score
+from tftrun.part import Rng
+from tftrun.protocol import Part, Trait
+
+ALWAYS = {
+    cls.__name__: {"_target_": f"{cls.__module__}.{cls.__name__}"} for cls in (Score, BestRate)
+}
+
+
+class MissingTraitError(InputError):
+    """One part needs what no other provides."""
+
+    def __init__(self, message: str, trait: Trait) -> None:
+        super().__init__(message)
+        self.trait = trait
+
+
+@dataclass
+class Parts:
+    drift: Drift
+    env: Env
+    agent: Agent
+    metrics: list[Metric]
+
+
+def assemble(config: Config, rngs: Mapping[str, Rng]) -> Parts:
+    """Construct every part, each with the random stream of its role."""
+    drift, env = _world(config, rngs)
+    traits = drift.provides | env.provides
+    _require(config, "agent", config.agent, traits)
+    task = env.task(config.steps)
+    agent = _build(config.agent, "agent", Agent, task=task, rng=rngs["agent"])
+    traits |= agent.provides
+    for key, spec in config.agent.items():
+        if is_spec(spec):
+            _require(config, f"agent/{key}", spec, traits)
+
+    metrics = []
+    context = {"env": env, "drift": drift, "agent": agent, "steps": config.steps}
+    for key, spec in (ALWAYS | config.metrics).items():
+        if getattr(part_class(spec), "applies_to", frozenset()) <= traits:
+            _require(config, f"metrics.{key}", spec, traits)
+            metrics.append(_build(spec, f"metrics.{key}", Metric, **context))
+    return Parts(drift, env, agent, metrics)
+
+
+def _world(config: Config, rngs: Mapping[str, Rng]) -> tuple[Drift, Env]:
+    """A table sets the environment's dimensions; any other drift takes them from it."""
+
+    def drift(**context: Any) -> Any:
+        return _build(config.drift, "drift", Drift, rng=rngs["drift"], steps=steps, **context)
+
+    def env(table: Any) -> Any:
+        return _build(config.env, "env", Env, rng=rngs["env"], steps=steps, table=table)
+
+    steps = config.steps
+    if not issubclass(part_class(config.drift), Table):
+        built = env(None)
+        return drift(dimensions=built.dimensions), built
+    if "table" not in arguments(part_class(config.env)):
+        raise InputError(
+            f"drift={config.drift['name']} replaces the environment's own parameters, "
+            f"which env={config.env['name']} does not allow"
+        )
+    table = drift()
+    return table, env(table.rows)
+
+
+def _require(config: Config, key: str, spec: Spec, traits: frozenset[Trait]) -> None:
+    needs: frozenset[Trait] = getattr(part_class(spec), "needs", frozenset())
+    if trait := min(needs - traits, key=list(Trait).index, default=None):
+        provider = getattr(config, trait.group)["name"]
+        raise MissingTraitError(
+            f"{_title(key, spec)} needs {trait.description}, "
+            f"which {trait.group}={provider} does not provide",
+            trait,
+        )
+
+
+def _title(key: str, spec: Spec) -> str:
+    return f"{key.replace('.', '/')}={spec['name']}" if "name" in spec else key
+
+
+def _build(spec: Spec, key: str, kind: type, **context: Any) -> Any:
+    cls = part_class(spec)
+    if not issubclass(cls, kind):
+        raise InputError(
+            f"{_title(key, spec)}: {cls.__name__} must subclass {kind.__module__}.{kind.__name__}"
+        )
+    if unavailable := (SUPPLIED & arguments(cls).keys()) - context.keys():
+        raise InputError(
+            f"{_title(key, spec)}: {cls.__name__} asks for '{min(unavailable)}', "
+            f"but can only be given {', '.join(context)}"
+        )
+    values = {
+        name: _build(value, f"{key}.{name}", Part, **context) if is_spec(value) else value
+        for name, value in parameters(spec, key).items()
+    }
+    values |= {name: value for name, value in context.items() if name in arguments(cls)}
+    try:
+        return cls(**values)
+    except (ValueError, ArithmeticError) as error:
+        raise InputError(f"{_title(key, spec)}: {error}") from error

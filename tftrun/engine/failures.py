@@ -1,0 +1,89 @@
+"""Says in one line why a block failed: the class, the step and the line."""
+
+import inspect
+import re
+from pathlib import Path
+from traceback import walk_tb
+from typing import Any
+
+import numpy as np
+
+from tftrun.engine.block import Block
+from tftrun.engine.jit.layout import CompileError
+from tftrun.engine.loop import Player, PolicyError, is_distribution
+from tftrun.engine.parameters import part_class
+from tftrun.engine.source import is_built_in
+from tftrun.protocol import Part
+from tftrun.store.measurements import Measurements
+
+
+def explain(block: Block, error: BaseException) -> str:
+    if isinstance(error, CompileError):
+        return _compile_failure(block, str(error))
+    run = block.runs[block.ledger.run]
+    if block.compiled:  # compiled code keeps no traceback, but its runs can be played again
+        replay = Block(block.config.model_copy(update={"compile": False}), range(run, run + 1))
+        try:
+            replay.play()
+        except Exception as again:
+            block, error = replay, again
+
+    frames = list(walk_tb(error.__traceback__))
+    loops = [frame.f_locals for frame, _ in frames if {"first", "row"} <= frame.f_locals.keys()]
+    step = loops[0]["first"] + loops[0]["row"] if loops else block.ledger.steps_played + 1
+    when = f"at step {step} of run {run}"
+
+    checking = any(frame.f_code is is_distribution.__code__ for frame, _ in frames)
+    if loops and (checking or isinstance(error, PolicyError)):
+        player: Player = loops[0]["self"]
+        return (
+            f"{type(player.agent).__name__}.policy ({_definition(player.agent.policy)}) returned "
+            f"{_one_line(loops[0]['policy'])} {when}, which is not a distribution over "
+            f"{player.env.actions} actions"
+        )
+    what = f"{type(error).__name__}: {_one_line(error)}"
+    for frame, line in reversed(frames):
+        if isinstance(part := frame.f_locals.get("self"), Part):
+            where = f"{Path(frame.f_code.co_filename).name}, line {line}"
+            return f"{type(part).__name__}.{frame.f_code.co_name} ({where}) raised {what}, {when}"
+    return f"{what}, {when}"
+
+
+def not_finite(measured: Measurements, runs: range) -> str | None:
+    """Name the first result that is NaN or infinite, if there is one."""
+    for name, values in measured.rows[0].items():
+        if len(bad := np.flatnonzero(~np.isfinite(values))):
+            return f"{name} is {values[bad[0]]} in run {runs[bad[0]]}"
+    for point, curve in np.argwhere(~np.isfinite(measured.squares)):
+        return f"the spread of {measured.curves[curve]} overflows at step {measured.steps[point]}"
+    return None
+
+
+def _compile_failure(block: Block, message: str) -> str:
+    """Find the user's line, and the cause, in numba's chain of messages."""
+    classes = [cls for cls in map(part_class, block.config.specs()) if not is_built_in(cls)]
+    lines = [re.sub(r"\x1b\[\d+m", "", line).strip() for line in message.splitlines()]
+    noise = ("Failed in nopython", "- Resolution failure", "No implementation of function Function")
+    cause = next((line for line in lines if line and not line.startswith(noise)), message)
+    for file, line in re.findall(r'File "(.+?)", line (\d+)', message):
+        owners = [cls for cls in classes if Path(inspect.getfile(cls)).name == Path(file).name]
+        for cls in sorted(owners, key=lambda cls: int(line) not in _extent(cls)):
+            return (
+                f"{cls.__name__} ({Path(file).name}, line {line}) does not compile: {cause}. "
+                "Change that line, or remove @compiled to run it as Python"
+            )
+    names = ", ".join(cls.__name__ for cls in classes) or "the cell"
+    return f"{names} does not compile: {cause}. Run it with compile=false to see more"
+
+
+def _extent(cls: type) -> range:
+    lines, first = inspect.getsourcelines(cls)
+    return range(first, first + len(lines))
+
+
+def _definition(method: Any) -> str:
+    return f"{Path(method.__code__.co_filename).name}, line {method.__code__.co_firstlineno}"
+
+
+def _one_line(value: object) -> str:
+    return " ".join(str(value).split())[:200]

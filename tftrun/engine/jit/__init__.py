@@ -1,0 +1,1 @@
+"""Everything that knows about numba. Nobody who writes a part needs to read it."""

@@ -1,0 +1,39 @@
+"""Compiles a tree of parts into one function that plays a batch of runs."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numba
+from numba.core import types
+from numba.core.errors import NumbaError, UnsupportedBytecodeError
+
+from tftrun.engine.jit.cache import cached
+from tftrun.engine.jit.layout import CompileError, Layout
+from tftrun.engine.jit.lowering import copy_bytes, numba_type, register_functions
+
+
+def _batch(part: Any, snapshot: Any, first_run: int, runs: int, first: int, steps: int) -> None:
+    for slot in range(runs):
+        if first == 1:
+            for region in snapshot:
+                copy_bytes(region[0], region[1], region[2])
+            part.start(first_run + slot)
+        part.play(slot, first, steps)
+
+
+@cache
+def kernel(layout: Layout) -> Callable[..., None]:
+    """`_batch` for this layout. It takes the address of the root part, and releases the GIL."""
+    part = numba_type(layout)
+    signature = (part, types.uintp[:, ::1], *[types.int64] * 4)
+
+    def compile_batch() -> Any:
+        register_functions()
+        options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+        try:
+            return numba.njit(signature, **options)(_batch).overloads[signature]
+        except (NumbaError, UnsupportedBytecodeError) as error:
+            raise CompileError(str(error)) from error
+
+    return cached(part.name, compile_batch).entry_point

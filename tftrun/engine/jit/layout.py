@@ -1,0 +1,135 @@
+"""Lays a tree of parts out in memory, so that compiled code can use it through one pointer.
+
+Each part becomes a row of 64-bit words. Numbers are stored in the row, nested parts as pointers
+to their own rows, and arrays and generators as numba's descriptors of the Python objects. Those
+descriptors own nothing, so kernels count no references and unbox no arguments.
+"""
+
+import ctypes
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.lib.array_utils import byte_bounds
+
+from tftrun.engine.views import Attributes
+from tftrun.part import COMPILED
+from tftrun.protocol import Part
+
+SHORT = 4
+
+
+class ArrayKind(NamedTuple):
+    dtype: str
+    ndim: int
+    contiguous: bool
+    writeable: bool
+    width: int | None
+    """The last axis, if it is short. Kernels are specialised to it, so loops over it unroll."""
+
+
+class Layout(NamedTuple):
+    """A part's class, and the name, kind and first word of each attribute."""
+
+    cls: type
+    fields: tuple[tuple[str, Any, int], ...]
+
+
+class NotCompiledError(Exception):
+    """The tree holds a part that lacks the `compiled` mark."""
+
+
+class CompileError(Exception):
+    """numba rejected a part. The message is numba's own."""
+
+
+class Image:
+    """A tree of parts in memory, with a copy of its first state from which each run starts."""
+
+    def __init__(self, root: object) -> None:
+        self._root = root  # the rows point into objects that only the root keeps alive
+        self._rows: dict[int, tuple[Layout, np.ndarray]] = {}
+        self._tables: list[np.ndarray] = []
+        self._state: dict[tuple[int, int], bytes] = {}
+        self.layout, row = self._place(root)
+        self.address = row.ctypes.data
+        self.snapshot = np.array(
+            [
+                (start, np.frombuffer(copy, np.uint8).ctypes.data, len(copy))
+                for (start, _), copy in self._state.items()
+            ],
+            dtype=np.uintp,
+        )
+        """Rows of (live address, address of the copy, bytes)."""
+
+    def _place(self, part: Any) -> tuple[Layout, np.ndarray]:
+        if id(part) not in self._rows:
+            if type(part) not in COMPILED:
+                raise NotCompiledError(type(part).__name__)
+            restored = not getattr(part, "outlives_run", False)
+            fields = []
+            words: list[int] = []
+            for name, value in _attributes(part).items():
+                if (encoded := self._encode(value)) is not None:
+                    fields.append((name, encoded[0], len(words)))
+                    words += [word % 2**64 for word in encoded[1]]
+                    if restored and isinstance(value, np.ndarray) and value.flags.writeable:
+                        self._remember(value)
+            row = np.array(words, dtype=np.uint64)
+            if restored:
+                self._remember(row)
+            self._rows[id(part)] = Layout(type(part), tuple(fields)), row
+        return self._rows[id(part)]
+
+    def _remember(self, array: np.ndarray) -> None:
+        start, end = byte_bounds(array)
+        if array.size:
+            self._state[start, end] = ctypes.string_at(start, end - start)
+
+    def _encode(self, value: Any) -> tuple[Any, list[int]] | None:
+        """A value's kind and words, or None for one that only Python code can use."""
+        if isinstance(value, bool | np.bool_):
+            return "bool", [int(value) * 0x0101010101010101]  # one byte, in either byte order
+        if isinstance(value, int | np.integer):
+            return "int", [int(value)]
+        if isinstance(value, float | np.floating):
+            return "float", [int(np.float64(value).view(np.uint64))]
+        if isinstance(value, np.ndarray):
+            flags = value.flags
+            width = value.shape[-1] if value.ndim and value.shape[-1] <= SHORT else None
+            kind = ArrayKind(
+                value.dtype.str, value.ndim, flags.c_contiguous, flags.writeable, width
+            )
+            header = [0, 0, value.size, value.itemsize, value.ctypes.data]
+            return kind, [*header, *value.shape, *value.strides]
+        if isinstance(getattr(value, "bit_generator", None), np.random.SFC64):
+            c = value.bit_generator.ctypes
+            calls = [c.next_uint64, c.next_uint32, c.next_double, c.bit_generator]
+            pointers = [ctypes.cast(call, ctypes.c_void_p).value or 0 for call in calls]
+            return "rng", [0, c.state_address, c.state_address, *pointers, 0, 0]
+        if isinstance(value, Attributes):
+            self._tables.append(np.array([self._address(*at) for at in value.entries], np.uintp))
+            return "attributes", [len(value), self._tables[-1].ctypes.data]
+        if isinstance(value, Part) or type(value) in COMPILED:
+            layout, row = self._place(value)
+            return layout, [row.ctypes.data]
+        return None
+
+    def _address(self, owner: Any, name: str, index: int | None) -> int:
+        value = getattr(owner, name)
+        if np.asarray(value).dtype != np.float64:
+            raise TypeError(f"{type(owner).__name__}.{name} must hold floats")
+        if index is not None:
+            return value[index:].ctypes.data
+        layout, row = self._place(owner)
+        return next(row[word:].ctypes.data for field, _, word in layout.fields if field == name)
+
+
+def _attributes(part: Any) -> dict[str, Any]:
+    """A part's own attributes, over the numbers that its classes define."""
+    constants = {
+        name: value
+        for cls in reversed(type(part).__mro__)
+        for name, value in vars(cls).items()
+        if isinstance(value, int | float) and not name.startswith("__")
+    }
+    return constants | vars(part)

@@ -1,0 +1,218 @@
+"""Teaches numba to read and write a part's attributes, and to call its methods."""
+
+import inspect
+import operator
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import from_dtype, njit
+from numba.core import cgutils, types
+from numba.core.errors import TypingError
+from numba.core.extending import (
+    NativeValue,
+    infer_getattr,
+    intrinsic,
+    lower_builtin,
+    lower_getattr_generic,
+    lower_setattr_generic,
+    make_attribute_wrapper,
+    models,
+    overload,
+    register_jitable,
+    register_model,
+    unbox,
+)
+from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
+
+from tftrun.cell import digest
+from tftrun.engine.jit.generator import WORD, inline_draws
+from tftrun.engine.jit.layout import ArrayKind, Layout
+from tftrun.engine.source import is_built_in, source_digest
+from tftrun.part import COMPILED
+
+LAYOUTS: dict[str, Layout] = {}
+"""By type name. A type holds only its name, so that cached kernels pickle no classes."""
+
+
+class PartType(types.Type):
+    """A pointer to a part's row. Its name covers the class, its layout and its source."""
+
+    def declared(self, attribute: str) -> Any:
+        return next(k for name, k, _ in LAYOUTS[self.name].fields if name == attribute)
+
+    def field(self, attribute: str) -> tuple[types.Type, int] | None:
+        fields = LAYOUTS[self.name].fields
+        return next(((numba_type(k), word) for name, k, word in fields if name == attribute), None)
+
+
+class AttributesType(types.Type):
+    """An `Attributes` view: its length and a table of addresses."""
+
+
+SCALARS = {"bool": types.boolean, "int": types.int64, "float": types.float64}
+KINDS = SCALARS | {
+    "rng": types.NumPyRandomGeneratorType("NumPyRandomGeneratorType"),
+    "attributes": AttributesType("Attributes"),
+}
+
+
+def numba_type(kind: Any) -> types.Type:
+    if isinstance(kind, ArrayKind):
+        order = "C" if kind.contiguous else "A"
+        element = from_dtype(np.dtype(kind.dtype))
+        return types.Array(element, kind.ndim, order, readonly=not kind.writeable)
+    if isinstance(kind, Layout):
+        cls = kind.cls
+        fields = [
+            (name, numba_type(field).name if isinstance(field, Layout) else field)
+            for name, field, _ in kind.fields
+        ]
+        identity = [cls.__module__, cls.__qualname__, source_digest([cls]), fields]
+        name = f"{cls.__name__}_{digest(identity)}"
+        LAYOUTS[name] = kind
+        return PartType(name)
+    return KINDS[kind]
+
+
+@register_model(PartType)
+class PartModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: PartType) -> None:
+        super().__init__(manager, kind, WORD.as_pointer())
+
+
+@register_model(AttributesType)
+class AttributesModel(models.StructModel):
+    def __init__(self, manager: Any, kind: AttributesType) -> None:
+        table = types.CPointer(types.CPointer(types.float64))
+        super().__init__(manager, kind, [("count", types.int64), ("addresses", table)])
+
+
+make_attribute_wrapper(AttributesType, "count", "count")
+make_attribute_wrapper(AttributesType, "addresses", "addresses")
+
+
+@overload(len, strict=False, jit_options={"forceinline": True})
+def _length(view: Any) -> Any:
+    return (lambda view: view.count) if isinstance(view, AttributesType) else None
+
+
+@overload(operator.getitem, strict=False, jit_options={"forceinline": True})
+def _item(view: Any, at: Any) -> Any:
+    return (lambda view, at: view.addresses[at][0]) if isinstance(view, AttributesType) else None
+
+
+@unbox(PartType)
+def _from_address(kind: PartType, address: Any, c: Any) -> NativeValue:
+    return NativeValue(c.builder.inttoptr(c.pyapi.long_as_ulonglong(address), WORD.as_pointer()))
+
+
+@infer_getattr
+class Fields(AttributeTemplate):
+    key = PartType
+
+    def generic_resolve(self, part: PartType, attribute: str) -> types.Type | None:
+        if field := part.field(attribute):
+            return field[0]
+        function = inspect.getattr_static(LAYOUTS[part.name].cls, attribute, None)
+        if inspect.isfunction(function):
+            return types.BoundFunction(_method(function), part)
+        return None
+
+
+def _slot(context: Any, builder: Any, part: PartType, row: Any, attribute: str) -> tuple[Any, Any]:
+    field = part.field(attribute)
+    assert field is not None
+    kind, word = field
+    pointer = context.get_data_type(kind).as_pointer()
+    return kind, builder.bitcast(builder.gep(row, [WORD(word)]), pointer)
+
+
+@lower_getattr_generic(PartType)
+def _read(context: Any, builder: Any, part: PartType, row: Any, attribute: str) -> Any:
+    kind, slot = _slot(context, builder, part, row, attribute)
+    data = builder.load(slot)
+    if kind not in SCALARS.values():  # never rebound, so the load may leave any loop
+        data.set_metadata("invariant.load", builder.module.add_metadata([]))
+    value = context.data_model_manager[kind].from_data(builder, data)
+    if isinstance(kind, types.Array | types.NumPyRandomGeneratorType):
+        unowned = cgutils.create_struct_proxy(kind)(context, builder, value=value)
+        unowned.meminfo = unowned.meminfo.type(None)  # a constant, so reference counting folds away
+        if width := getattr(part.declared(attribute), "width", None):
+            unowned.shape = builder.insert_value(unowned.shape, WORD(width), kind.ndim - 1)
+        if isinstance(kind, types.NumPyRandomGeneratorType):
+            inline_draws(context, builder, kind, unowned)
+        return unowned._getvalue()
+    return value
+
+
+@lower_setattr_generic(PartType)
+def _write(context: Any, builder: Any, signature: Any, args: Any, attribute: str) -> None:
+    (part, given), (row, value) = signature.args, args
+    kind, slot = _slot(context, builder, part, row, attribute)
+    name = f"{LAYOUTS[part.name].cls.__name__}.{attribute}"
+    if isinstance(kind, types.Array) and isinstance(given, types.Array):
+        # `self.x *= 2` assigns the array to itself. Any other array would die with the call.
+        array = context.make_array(kind)
+        old = array(context, builder, _read(context, builder, part, row, attribute))
+        new = array(context, builder, context.cast(builder, value, given, kind))
+        with cgutils.if_unlikely(builder, builder.icmp_unsigned("!=", old.data, new.data)):
+            message = f"compiled code cannot rebind {name}; write into it with {attribute}[:] = ..."
+            context.call_conv.return_user_exc(builder, TypeError, (message,))
+    elif kind in SCALARS.values() and context.typing_context.unify_pairs(given, kind) == kind:
+        context.pack_value(builder, kind, context.cast(builder, value, given, kind), slot)
+    else:
+        raise TypingError(f"the constructor made {name} {kind}, so it cannot be set to {given}")
+
+
+@intrinsic
+def copy_bytes(typing_context: Any, target: Any, source: Any, count: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        to, start = (builder.inttoptr(address, cgutils.voidptr_t) for address in args[:2])
+        cgutils.raw_memcpy(builder, to, start, args[2], 1)
+
+    return types.none(target, source, count), generate
+
+
+def _options(function: Callable[..., Any]) -> dict[str, Any]:
+    """Users' code gets bounds checks: without them a wrong index is a silently wrong result."""
+    return {
+        "forceinline": True,
+        "error_model": "numpy",
+        "no_cfunc_wrapper": True,
+        "boundscheck": not is_built_in(function),
+    }
+
+
+@cache
+def _method(function: Callable[..., Any]) -> type[AbstractTemplate]:
+    """How a call to one method is typed and lowered, for any class that has it."""
+    dispatcher = njit(no_cpython_wrapper=True, **_options(function))(function)
+
+    class Call(AbstractTemplate):
+        key = function
+
+        def generic(self, args: Any, kwargs: Any) -> Any:
+            callee = types.Dispatcher(dispatcher)
+            return callee.get_call_type(self.context, (self.this, *args), kwargs).as_method()
+
+    @lower_builtin(function, PartType, types.VarArg(types.Any))
+    def call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        target = context.get_function(types.Dispatcher(dispatcher), signature)
+        context.add_linking_libs(getattr(target, "libs", ()))
+        return target(builder, args)
+
+    return Call
+
+
+def register_functions() -> None:
+    """Make the functions that carry the `compiled` mark callable from compiled code."""
+    for function in filter(inspect.isfunction, list(COMPILED)):
+        _register(function)
+
+
+@cache
+def _register(function: Callable[..., Any]) -> None:
+    register_jitable(**_options(function))(function)

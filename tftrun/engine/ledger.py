@@ -1,0 +1,103 @@
+"""Reduces a block's gauges as they are read, so that memory does not grow with the steps."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tftrun.cell import Config
+from tftrun.engine.views import Attributes
+from tftrun.metrics.base import Averages, Metric
+from tftrun.part import Array, compiled
+from tftrun.store.measurements import Measurements
+
+
+def recorded_steps(steps: int, points: int) -> NDArray[np.int64]:
+    """At most `points` evenly spaced steps, ending with the last."""
+    count = min(steps, points)
+    return np.arange(1, count + 1) * steps // count
+
+
+@compiled
+class Ledger:
+    """Sums of every gauge for each run, and the mean and spread of the curves across runs.
+
+    A run is summed in four stretches, which end at its half, at its ninth tenth, before its last
+    step and at its last step. Each window of `Averages` is a suffix of them.
+    """
+
+    outlives_run = True
+
+    def __init__(self, config: Config, metrics: Sequence[Metric], runs: range) -> None:
+        steps = config.steps
+        self.metrics = metrics
+        self.places: dict[str, int | slice] = {}
+        curves: dict[str, int] = {}
+        width = 0
+        for metric in metrics:
+            for name in metric.gauges:
+                shape = np.shape(getattr(metric, name))
+                self.places[name] = slice(width, width + shape[0]) if shape else width
+                if name in metric.curves:
+                    curves |= _spread(name, np.arange(width, width + shape[0]) if shape else width)
+                width += shape[0] if shape else 1
+        self.curve_names = list(curves)
+        self.curve_gauges = np.array(list(curves.values()))
+
+        self.ends = np.array([steps // 2, steps * 9 // 10, steps - 1, steps])
+        self.sums = np.zeros((len(runs), len(self.ends), width))
+        self.recorded = recorded_steps(steps, config.points)
+        self.mean = np.zeros((len(self.recorded), len(curves)))
+        self.squares = np.zeros_like(self.mean)
+        traced = min(len(runs), max(0, config.traces - runs.start))
+        self.traces = np.zeros((traced, *self.mean.shape))
+        self.run = self.stretch = self.point = self.steps_played = 0
+        self.weight = 1.0
+
+    def open(self, run: int) -> None:
+        self.run = run
+        self.weight = 1 / (run + 1)
+        self.stretch = self.point = self.steps_played = 0
+
+    def enter(self, t: int, gauges: Attributes) -> None:
+        self.steps_played = t
+        while t > self.ends[self.stretch]:
+            self.stretch += 1
+        sums = self.sums[self.run, self.stretch]
+        for gauge in range(len(gauges)):
+            sums[gauge] += gauges[gauge]
+
+        point = self.point
+        if t == self.recorded[point]:
+            mean, squares = self.mean[point], self.squares[point]
+            for curve in range(len(mean)):  # Welford's update
+                value = gauges[self.curve_gauges[curve]]
+                surprise = value - mean[curve]
+                mean[curve] += surprise * self.weight
+                squares[curve] += surprise * (value - mean[curve])
+            if self.run < len(self.traces):
+                for curve in range(len(mean)):
+                    self.traces[self.run, point, curve] = gauges[self.curve_gauges[curve]]
+            self.point += 1
+
+    def measurements(self) -> Measurements:
+        """What the block adds to its cell."""
+        steps = self.ends[-1]
+        windows = []
+        for stretch, skipped in enumerate([0, *self.ends[:-1]]):
+            means = self.sums[:, stretch:].sum(axis=1) / (steps - skipped)
+            windows.append({name: means[:, place] for name, place in self.places.items()})
+        columns: dict[str, Array] = {}
+        for metric in self.metrics:
+            for name, values in metric.columns(Averages(*windows)).items():
+                columns |= _spread(name, values.T) if values.ndim == 2 else {name: values}
+        return Measurements(
+            [columns], self.recorded, self.curve_names, self.mean, self.squares, self.traces
+        )
+
+
+def _spread(name: str, values: "NDArray | int") -> dict:
+    """Give each element of a vector its own name: `tempo_arm_0`, `tempo_arm_1`, ..."""
+    if isinstance(values, int):
+        return {name: values}
+    return {f"{name}_{index}": value for index, value in enumerate(values)}

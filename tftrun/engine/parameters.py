@@ -1,0 +1,96 @@
+"""Finds a part's class, and checks its parameters against the constructor's annotations."""
+
+import inspect
+from collections.abc import Mapping
+from functools import cache
+from pydoc import ErrorDuringImport, locate
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
+
+from tftrun.cell import Spec, is_spec
+from tftrun.errors import InputError, suggestion
+from tftrun.protocol import Part
+
+SUPPLIED = frozenset({"task", "rng", "steps", "dimensions", "table", "env", "drift", "agent"})
+"""Constructor arguments that come from the engine rather than from YAML."""
+RESERVED = ("_target_", "name")
+
+
+def part_class(spec: Spec) -> Any:
+    target = spec["_target_"]
+    try:
+        found = locate(str(target))
+    except ErrorDuringImport as error:
+        raise InputError(f"cannot import {target}: {error}") from error
+    if not isinstance(found, type):
+        raise InputError(f"cannot find the class {target}")
+    return found
+
+
+@cache
+def arguments(cls: type) -> Mapping[str, inspect.Parameter]:
+    """The named arguments of a constructor."""
+    found = inspect.signature(cls, eval_str=True).parameters
+    return {k: p for k, p in found.items() if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
+
+
+@cache
+def _model(cls: type) -> type[BaseModel]:
+    fields: dict[str, Any] = {}
+    for name, argument in arguments(cls).items():
+        if name not in SUPPLIED:
+            kind = Any if argument.annotation is argument.empty else argument.annotation
+            default = ... if argument.default is argument.empty else argument.default
+            # The alias keeps a user's key clear of BaseModel's own attributes.
+            fields[f"key_{name}"] = (Any if _holds_part(kind) else kind, Field(default, alias=name))
+    config = ConfigDict(extra="forbid", allow_inf_nan=False, arbitrary_types_allowed=True)
+    return create_model(cls.__name__, __config__=config, **fields)
+
+
+def _holds_part(annotation: Any) -> bool:
+    return isinstance(annotation, type) and issubclass(annotation, Part)
+
+
+def validate(model: type[BaseModel], values: Mapping[str, Any], prefix: str = "") -> Any:
+    """Build a pydantic model, or name the first key that is wrong as the user would type it."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        problem = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+        path = "".join(f"[{at}]" if isinstance(at, int) else f".{at}" for at in problem["loc"])
+        key = (prefix + path).lstrip(".")
+        if problem["type"] == "extra_forbidden":
+            known = [field.alias or name for name, field in model.model_fields.items()]
+            hint = f"; {suggestion(path[1:], known)}" if len(problem["loc"]) == 1 else ""
+            raise InputError(f"unknown key '{key}'{hint}") from None
+        if problem["type"] == "missing":
+            raise InputError(f"{key} needs a value") from None
+        reason = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        raise InputError(f"{key}={_brief(problem['input'])}: {reason}") from None
+
+
+def _brief(value: Any) -> str:
+    text = "null" if value is None else repr(value)
+    return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+def _checked(spec: Spec, key: str) -> BaseModel:
+    given = {name: value for name, value in spec.items() if name not in RESERVED}
+    return validate(_model(part_class(spec)), given, key)
+
+
+def parameters(spec: Spec, key: str) -> dict[str, Any]:
+    """The spec's parameters, as the constructor takes them. `key` is its place in the config."""
+    return {name.removeprefix("key_"): value for name, value in _checked(spec, key)}
+
+
+def canonical(spec: Any, key: str) -> Spec:
+    """The spec with every value checked and spelled one way, so that `1` and `1.0` are one cell."""
+    if not is_spec(spec):
+        raise InputError(f"{key} names no class: its YAML file needs a '_target_'")
+    values = _checked(spec, key).model_dump(mode="json", by_alias=True)
+    for name, value in values.items():
+        if is_spec(value) or _holds_part(arguments(part_class(spec))[name].annotation):
+            values[name] = canonical(value, f"{key}.{name}")
+    return {name: spec[name] for name in RESERVED if name in spec} | values

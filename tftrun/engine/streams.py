@@ -1,0 +1,37 @@
+"""Random streams: one per run and role, so no run or part can disturb another's numbers."""
+
+import ctypes
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tftrun.part import compiled
+
+ROLES = ("drift", "env", "agent")
+WORDS = 4
+
+
+@compiled
+class Stream:
+    """A NumPy generator that compiled code can move to the start of any run in a block.
+
+    Creating a generator costs more than a thousand steps do. Here one generator serves a whole
+    block, and each run overwrites its 256 bits of state. Run r takes the r-th group of words
+    from a PCG64 sequence keyed by (seed, role), so blocks and workers leave no mark on it.
+    """
+
+    outlives_run = True
+
+    def __init__(self, seed: int, role: str, runs: range) -> None:
+        words = np.random.PCG64(np.random.SeedSequence(seed, spawn_key=(ROLES.index(role),)))
+        words.advance(WORDS * runs.start)
+        self.seeds = np.asarray(words.random_raw((len(runs), WORDS)))
+        self.rng = np.random.Generator(np.random.SFC64(0))
+        address = self.rng.bit_generator.ctypes.state_address
+        state = (ctypes.c_uint64 * (WORDS + 1)).from_address(address)
+        self.state: NDArray[np.uint64] = np.ctypeslib.as_array(state)
+
+    def rewind(self, run: int) -> None:
+        for word in range(WORDS):
+            self.state[word] = self.seeds[run, word]
+        self.state[WORDS] = 0  # the spare half of a word that a 32-bit draw leaves behind

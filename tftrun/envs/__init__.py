@@ -1,0 +1,1 @@
+"""Environments: each maps a drift's path to a truth, and pays the agent from it."""

@@ -1,0 +1,112 @@
+"""Multi-armed bandits whose means drift."""
+
+import math
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from tftrun.drift.base import reflect
+from tftrun.envs.base import Env
+from tftrun.part import Array, NonNegative, Probability, Rng, Size, Vector, compiled
+from tftrun.protocol import Outcome, Trait, draw
+
+
+class Bandit(Env):
+    """Arms with true means μ = bound(base + path). A subclass says how they are drawn and pay."""
+
+    provides = frozenset({Trait.REWARDS, Trait.ARM_MEANS, Trait.BEST_ACTION})
+
+    def __init__(self, rng: Rng, table: Array | None, arms: int, means: list[float] | None) -> None:
+        self.rng = rng
+        self.random_base = table is None and means is None
+        if table is not None:
+            self.base = np.zeros(table.shape[1])
+        else:
+            self.base = np.zeros(arms) if means is None else np.array(means)
+        self.actions = self.dimensions = len(self.base)
+        self.means = np.zeros(self.actions)
+        self.best = 0.0
+
+    def draw_mean(self) -> float:
+        raise NotImplementedError
+
+    def bound(self, mean: float) -> float:
+        return mean
+
+    def pay(self, mean: float) -> float:
+        raise NotImplementedError
+
+    def start(self) -> None:
+        if self.random_base:
+            for arm in range(self.actions):
+                self.base[arm] = self.draw_mean()
+
+    def advance(self, t: int, offsets: Array) -> None:
+        best = -math.inf
+        for arm in range(len(self.means)):
+            mean = self.bound(self.base[arm] + offsets[arm])
+            self.means[arm] = mean
+            best = max(best, mean)
+        self.best = best
+
+    def step(self, policy: Array) -> Outcome:
+        arm = draw(policy, self.rng)
+        return Outcome(arm, self.pay(self.means[arm]))
+
+    def regret(self, policy: Array) -> float:
+        total = 0.0
+        for arm in range(len(self.means)):
+            total += policy[arm] * (self.best - self.means[arm])
+        return total
+
+    def best_rate(self, policy: Array) -> float:
+        """The probability that the policy plays a best arm."""
+        total = 0.0
+        for arm in range(len(self.means)):
+            total += policy[arm] * (self.means[arm] == self.best)
+        return total
+
+
+@compiled
+class GaussianBandit(Bandit):
+    """r ~ N(μ, σ²). Unless they are listed, the base means are drawn from N(0, 1) in each run."""
+
+    def __init__(
+        self, rng: Rng, table: Array | None, arms: Size, sigma: NonNegative, means: Vector | None
+    ) -> None:
+        super().__init__(rng, table, arms, means)
+        self.sigma = sigma
+        if sigma > 0:
+            self.provides |= {Trait.GAUSSIAN_ARMS}
+
+    def draw_mean(self) -> float:
+        return self.rng.standard_normal()
+
+    def pay(self, mean: float) -> float:
+        return mean + self.sigma * self.rng.standard_normal()
+
+
+@compiled
+class BernoulliBandit(Bandit):
+    """r ~ Bernoulli(μ), with μ reflected into [0, 1]. Unless listed, base means are U(0, 1)."""
+
+    def __init__(
+        self,
+        rng: Rng,
+        table: Array | None,
+        arms: Size,
+        means: Annotated[list[Probability], Field(min_length=1, max_length=10_000)] | None,
+    ) -> None:
+        if table is not None and not 0 <= table.min() <= table.max() <= 1:
+            raise ValueError("the drift's means must lie in [0, 1] for Bernoulli arms")
+        super().__init__(rng, table, arms, means)
+
+    def draw_mean(self) -> float:
+        return self.rng.random()
+
+    def bound(self, mean: float) -> float:
+        return reflect(mean, 0.0, 1.0)
+
+    def pay(self, mean: float) -> float:
+        return 1.0 if self.rng.random() < mean else 0.0

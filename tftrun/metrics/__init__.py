@@ -1,0 +1,1 @@
+"""Metrics: what is measured at each step, against the truth."""

@@ -1,0 +1,38 @@
+"""The metric interface."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from tftrun.part import Array
+from tftrun.protocol import Part, Trait
+
+
+class Averages(NamedTuple):
+    """Each gauge's mean over a stretch of the run: an array of runs, or of runs × arms."""
+
+    whole: Mapping[str, Array]
+    second_half: Mapping[str, Array]
+    last_tenth: Mapping[str, Array]
+    last_step: Mapping[str, Array]
+
+
+class Metric(Part):
+    """Sets its gauges at every step. The engine averages them, and keeps curves and traces.
+
+    The constructor may ask for `env`, `drift`, `agent` and `steps`.
+    """
+
+    applies_to: frozenset[Trait] = frozenset()
+    """Without these traits the metric has no meaning, and is left out rather than refused."""
+    gauges: tuple[str, ...] = ()
+    """The attributes, floats or vectors, that `record` sets."""
+    curves: tuple[str, ...] = ()
+    """The gauges that are also kept by step."""
+
+    def record(self, env: Any, agent: Any, policy: Array, outcome: Any) -> None:
+        """Measure a step, before the agent has learned from it."""
+        raise NotImplementedError
+
+    def columns(self, mean: Averages) -> dict[str, Array]:
+        """The metric's columns for a block of runs. Runs in NumPy, and is never compiled."""
+        return {name: mean.whole[name] for name in self.gauges}

@@ -1,0 +1,85 @@
+"""The analysis that any set of cells gets: a ranking, and its curves."""
+
+import pandas as pd
+
+from tftrun.report.comparison import ranking_rows, sentence, standings
+from tftrun.report.labels import HEADLINE
+from tftrun.report.statistics import Standing
+from tftrun.report.worlds import World, worlds
+from tftrun.store.findings import Analysis, Findings, Layer, Panel
+from tftrun.store.results import Results
+
+MOST_WORLDS = 12
+MOST_RIVALS = 8
+"""What a figure can show legibly. The tables hold everything."""
+
+RANKING = (
+    "Agents by mean regret. Those of one world meet the same noise, so “behind” is the paired "
+    "difference from the leader. p is Student's, with Holm's correction over all pairs in a world."
+)
+
+
+def overview(results: Results) -> Findings:
+    ranked = [(world, standings(world)) for world in worlds(results)]
+    summary = [sentence(*pair) for pair in ranked[:MOST_WORLDS]]
+    if len(ranked) > MOST_WORLDS:
+        summary.append(f"The ranking table has {len(ranked) - MOST_WORLDS} more worlds.")
+    findings = Findings(Analysis(title="Results", summary=summary))
+    findings.show("ranking", pd.concat(ranking_rows(*pair) for pair in ranked), RANKING)
+
+    shown = [_leaders(*pair) for pair in ranked[:MOST_WORLDS]]
+    cut = len(ranked) > MOST_WORLDS or any(len(world.rivals) > MOST_RIVALS for world, _ in ranked)
+    note = f" Only the best {MOST_RIVALS} agents of the first {MOST_WORLDS} worlds appear." * cut
+    recorded = {name for world in shown for c in world.rivals.values() for name in c.curves.metric}
+    for metric in sorted(HEADLINE, key=lambda name: name != "regret"):
+        if metric in recorded:
+            _add_curves(findings, shown, metric, note)
+    _add_spread(findings, shown, note)
+    return findings
+
+
+def stage_rankings(results: Results) -> pd.DataFrame | None:
+    """A study's rankings, stage by stage, for the worlds in which agents compete."""
+    tables = [
+        ranking_rows(world, standings(world)).assign(stage=stage)
+        for stage in dict.fromkeys(c.entry.stage or "" for c in results if not c.entry.tuning)
+        for world in worlds(results.stage(stage))
+        if len(world.rivals) > 1
+    ]
+    return pd.concat(tables).set_index("stage").reset_index() if tables else None
+
+
+def _leaders(world: World, ranked: dict[str, Standing]) -> World:
+    best = list(ranked)[:MOST_RIVALS]
+    return World(world.name, {name: c for name, c in world.rivals.items() if name in best})
+
+
+def _add_curves(findings: Findings, shown: list[World], metric: str, note: str) -> None:
+    table = findings.tables[metric] = pd.concat(
+        cell.curve(metric).assign(world=world.name, agent=name)
+        for world in shown
+        for name, cell in world.rivals.items()
+    )
+    line = Layer(mark="line", table=metric, x="step", y="mean", by="agent")
+    panels = [
+        Panel(title=world, xlabel="Step", ylabel=HEADLINE[metric], layers=[line.of(world=world)])
+        for world in table.world.unique()
+    ]
+    caption = f"{HEADLINE[metric]}: the mean over runs, with its 95% interval.{note}"
+    findings.draw(metric, caption, *panels)
+
+
+def _add_spread(findings: Findings, shown: list[World], note: str) -> None:
+    table = findings.tables["spread"] = pd.concat(
+        cell.traces.query("metric == 'regret'").assign(world=world.name, agent=name)
+        for world in shown
+        for name, cell in world.rivals.items()
+    )
+    runs = Layer(mark="faint", table="spread", x="step", y="value", z="run", by="agent")
+    panels = [
+        Panel(title=world, xlabel="Step", ylabel=HEADLINE["regret"], layers=[runs.of(world=world)])
+        for world in table.world.unique()
+    ]
+    if panels:
+        caption = f"The regret of the first few runs, one line each.{note}"
+        findings.draw("spread", caption, *panels)

@@ -1,0 +1,98 @@
+"""Writes a report: the figure files, and one page that holds everything."""
+
+import base64
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from tftrun.errors import InputError
+from tftrun.report.figures import render, series_names
+from tftrun.report.labels import HEADLINE, labels
+from tftrun.report.overview import RANKING, overview, stage_rankings
+from tftrun.report.palette import looks
+from tftrun.report.tables import readable
+from tftrun.store.files import write_atomically
+from tftrun.store.findings import Findings
+from tftrun.store.results import Results
+
+
+def write_report(results: Results, out: Path) -> Path:
+    """Write `figures/` and `report.html` into `out`, and return the page's path."""
+    if not len(results):
+        raise InputError(f"{results.folders[0]} has no finished cells to report")
+    sections = _sections(results)
+    styles = looks(series_names(f, s.tables) for s in sections.values() for f in s.analysis.figures)
+    files: dict[str, bytes] = {}
+    shown = []
+    for name, findings in sections.items():
+        figures = []
+        for figure in findings.analysis.figures:
+            stem = f"{name}-{figure.name}" if f"{figure.name}.png" in files else figure.name
+            rendered = render(figure, findings.tables, styles)
+            files |= {f"{stem}.{extension}": data for extension, data in rendered.items()}
+            png = base64.b64encode(rendered["png"]).decode()
+            width = int(0.6 * int.from_bytes(rendered["png"][16:20]))  # from the PNG's header
+            figures.append({"name": stem, "caption": figure.caption, "png": png, "width": width})
+        shown.append(_context(findings) | {"figures": figures})
+
+    environment = Environment(
+        loader=PackageLoader("tftrun.report"), autoescape=True, undefined=StrictUndefined
+    )
+    page = environment.get_template("report.html").render(
+        sections=shown,
+        failures=[entry.failure for entry in results.failed],
+        commands=list(dict.fromkeys(cell.entry.command for cell in results)),
+        cells=readable(_cell_table(results)),
+        provenance=sorted({_provenance(cell.summary.provenance) for cell in results}),
+    )
+    for file, data in files.items():
+        write_atomically(out / "figures" / file, data)
+    write_atomically(out / "report.html", page.encode())
+    return out / "report.html"
+
+
+def _sections(results: Results) -> dict[str, Findings]:
+    """Each study's findings, then an overview of the cells that no study has drawn."""
+    sections = {}
+    for name, stored in results.findings.items():
+        findings = sections[name] = Findings(
+            stored.analysis.model_copy(deep=True), {**stored.tables}
+        )
+        cells = Results(cell for cell in results if cell.entry.study == name)
+        if findings.analysis.figures and (table := stage_rankings(cells)) is not None:
+            findings.show("ranking", table, RANKING)
+    drawn = {name for name, findings in sections.items() if findings.analysis.figures}
+    if rest := {c.entry.id: c for c in results if not (c.entry.study in drawn or c.entry.tuning)}:
+        sections["cells"] = overview(Results(rest.values()))
+    return {
+        name: f
+        for name, f in sections.items()
+        if f.analysis.summary or f.analysis.claims or f.tables
+    }
+
+
+def _context(findings: Findings) -> dict[str, Any]:
+    analysis = findings.analysis
+    return {
+        "analysis": analysis,
+        "verdicts": Counter(claim.verdict for claim in analysis.claims),
+        "tables": [
+            {"name": name, "caption": caption, "rows": readable(findings.tables[name])}
+            for name, caption in analysis.captions.items()
+        ],
+    }
+
+
+def _cell_table(results: Results) -> pd.DataFrame:
+    cells = results.cells.assign(settings=labels(results))
+    metrics = [m + end for m in HEADLINE if m in cells for end in ("", "_low", "_high")]
+    stage = ["stage"] if cells.stage.notna().any() else []
+    return cells[[*stage, "settings", "runs", "steps", *metrics, "cell"]]
+
+
+def _provenance(provenance: dict[str, Any]) -> str:
+    versions = ", ".join(f"{name} {number}" for name, number in provenance["versions"].items())
+    return f"{versions} on {provenance['machine']}; source {provenance['source']}"

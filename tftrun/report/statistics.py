@@ -1,0 +1,64 @@
+"""Paired comparison of agents, with the run as the unit."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtr
+
+from tftrun.part import Array
+from tftrun.theory.intervals import Estimate, mean_interval
+
+LEVEL = 0.05
+
+
+def differences(first: Array, second: Array) -> Array:
+    """Run by run, over the runs that both have: run r is the same world in every cell."""
+    shared = min(len(first), len(second))
+    return np.asarray(first)[:shared] - np.asarray(second)[:shared]
+
+
+def p_value(values: Array) -> float:
+    """Student's two-sided test that the mean is 0."""
+    if len(values) < 2 or not values.any():
+        return 1.0
+    sem = values.std(ddof=1) / np.sqrt(len(values))
+    return float(2 * stdtr(len(values) - 1, -abs(values.mean()) / sem)) if sem else 0.0
+
+
+def holm(p_values: Sequence[float]) -> Array:
+    """Holm's adjusted p-values, which hold the chance of any false positive to the level."""
+    order = np.argsort(p_values)
+    scaled = np.asarray(p_values)[order] * np.arange(len(order), 0, -1)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.minimum(np.maximum.accumulate(scaled), 1)
+    return adjusted
+
+
+class Standing(NamedTuple):
+    position: int
+    """Where the sample stood in the input."""
+    loss: Estimate
+    behind: Estimate
+    """The paired difference from the leader."""
+    p: float
+
+    @property
+    def clear(self) -> bool:
+        return self.p < LEVEL
+
+
+def ranking(losses: Sequence[Array]) -> list[Standing]:
+    """Order samples from the lowest mean, and test each against the leader.
+
+    The leader is chosen by the data, so the correction covers every pair, not only its own.
+    """
+    order = sorted(range(len(losses)), key=lambda at: losses[at].mean())
+    pairs = list(combinations(order, 2))
+    adjusted = holm([p_value(differences(losses[a], losses[b])) for a, b in pairs])
+    leader = losses[order[0]]
+    return [
+        Standing(at, mean_interval(losses[at]), mean_interval(differences(losses[at], leader)), p)
+        for at, p in zip(order, [1.0, *adjusted], strict=False)
+    ]

@@ -1,0 +1,40 @@
+"""Groups cells into worlds: the cells of one world are rivals, and meet the same noise."""
+
+import json
+from collections import Counter
+from typing import NamedTuple
+
+from tftrun.report.labels import agent_labels, describe, is_world, labels, telling
+from tftrun.store.results import Results, StoredCell
+
+
+class World(NamedTuple):
+    name: str
+    rivals: dict[str, StoredCell]
+
+
+def worlds(results: Results) -> list[World]:
+    grouped: dict[str, list[StoredCell]] = {}
+    for cell in results:
+        world = {key: value for key, value in cell.settings.items() if is_world(key)}
+        grouped.setdefault(json.dumps(world, sort_keys=True), []).append(cell)
+    firsts = [cells[0] for cells in grouped.values()]
+    agents = dict(zip(results, agent_labels(results), strict=True))
+    found = []
+    for cells in grouped.values():
+        namesakes = Results(first for first in firsts if first.world == cells[0].world)
+        detail = describe(cells[0], [key for key in telling(namesakes) if is_world(key)])
+        found.append(World(f"{cells[0].world} {detail}".strip(), _rivals(cells, agents)))
+    return found
+
+
+def _rivals(cells: list[StoredCell], agents: dict[StoredCell, str]) -> dict[str, StoredCell]:
+    """A study's name for an agent is enough unless it is shared. Then add what sets each apart."""
+    shared = Counter(cell.agent for cell in cells)
+    names = [c.agent if c.entry.names and shared[c.agent] == 1 else agents[c] for c in cells]
+    rivals = {}
+    for name, cell in zip(names, cells, strict=True):
+        namesakes = [other for n, other in zip(names, cells, strict=True) if n == name]
+        detail = labels(Results(namesakes), always=())[namesakes.index(cell)]
+        rivals[f"{name} {detail}".strip()] = cell
+    return rivals

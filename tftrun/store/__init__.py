@@ -1,0 +1,1 @@
+"""The results format: JSON and Parquet, as docs/results.md describes it."""

@@ -1,0 +1,131 @@
+"""A cell's folder, which is whole or absent."""
+
+import hashlib
+import math
+import platform
+import shutil
+from datetime import UTC, datetime
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pydantic import BaseModel
+
+from tftrun.cell import Cell
+from tftrun.store.files import (
+    FORMAT,
+    DamagedError,
+    Name,
+    json_bytes,
+    parquet_bytes,
+    read_model,
+    scratch_name,
+    write_durably,
+)
+from tftrun.store.manifest import locked
+from tftrun.store.measurements import Measurements
+from tftrun.theory.intervals import Estimate, mean_interval
+
+
+class Statistic(BaseModel):
+    """A mean over runs and its 95% interval. One run gives no interval."""
+
+    mean: float
+    low: float | None
+    high: float | None
+
+    def estimate(self) -> Estimate:
+        if self.low is None or self.high is None:
+            return Estimate(self.mean, -math.inf, math.inf)
+        return Estimate(self.mean, self.low, self.high)
+
+
+class Summary(BaseModel):
+    """summary.json"""
+
+    format: int = FORMAT
+    id: str
+    config: dict[str, Any]
+    provenance: dict[str, Any]
+    metrics: dict[str, Statistic]
+    checksums: dict[Name, str]
+    """The SHA-256 of each Parquet file, by its stem."""
+
+
+def cell_folder(out: Path, cell_id: str) -> Path:
+    return out / "cells" / cell_id
+
+
+def read_summary(folder: Path) -> Summary:
+    """The summary of a cell whose every file is intact."""
+    summary = read_model(folder / "summary.json", Summary)
+    for stem, checksum in summary.checksums.items():
+        path = folder / f"{stem}.parquet"
+        if not path.is_file() or hashlib.sha256(path.read_bytes()).hexdigest() != checksum:
+            raise DamagedError(path)
+    return summary
+
+
+def is_whole(out: Path, cell: Cell) -> bool:
+    try:
+        return read_summary(cell_folder(out, cell.id)).id == cell.id
+    except DamagedError:
+        return False
+
+
+def write_cell(out: Path, cell: Cell, measured: Measurements) -> None:
+    """Store a cell by renaming a finished folder into place. A whole one is left as it is."""
+    folder = cell_folder(out, cell.id)
+    scratch = scratch_name(folder)
+    try:
+        scratch.mkdir(parents=True)
+        for name, content in _files(cell, measured).items():
+            write_durably(scratch / name, content)
+        with locked(out):
+            if not is_whole(out, cell):
+                shutil.rmtree(folder, ignore_errors=True)
+                scratch.rename(folder)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _files(cell: Cell, measured: Measurements) -> dict[str, bytes]:
+    columns = measured.columns()
+    tables = {
+        "runs": parquet_bytes(pa.table({"run": np.arange(measured.count)} | columns)),
+        "curves": parquet_bytes(measured.curves_table()),
+        "traces": parquet_bytes(measured.traces_table()),
+    }
+    summary = Summary(
+        id=cell.id,
+        config=cell.config.model_dump(),
+        provenance={
+            "created": datetime.now(UTC).isoformat(timespec="seconds"),
+            "source": cell.source,
+            "compiled": measured.compiled,
+            **_machine(),
+        },
+        metrics={name: _statistic(values) for name, values in columns.items()},
+        checksums={stem: hashlib.sha256(data).hexdigest() for stem, data in tables.items()},
+    )
+    files = {f"{stem}.parquet": data for stem, data in tables.items()}
+    return files | {"summary.json": json_bytes(summary.model_dump())}
+
+
+def _statistic(values: np.ndarray) -> Statistic:
+    mean, low, high = mean_interval(values)
+    bounded = math.isfinite(low) and math.isfinite(high)
+    return Statistic(mean=mean, low=low if bounded else None, high=high if bounded else None)
+
+
+@cache
+def _machine() -> dict[str, Any]:
+    """What the numbers may depend on. It names no host, user or path: results get shared."""
+    libraries = {name: version(name) for name in ("tftrun", "numpy", "scipy", "numba")}
+    return {
+        "machine": f"{platform.system()} {platform.machine()}",
+        "versions": {"python": platform.python_version()} | libraries,
+    }

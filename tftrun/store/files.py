@@ -1,0 +1,80 @@
+"""Reading the format's files, and writing them whole or not at all."""
+
+import json
+import os
+import uuid
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pydantic import BaseModel, Field
+
+from tftrun.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT = 1
+Model = TypeVar("Model", bound=BaseModel)
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_-]*$")]
+"""One component of a path. A folder from someone else cannot point outside itself."""
+
+
+class DamagedError(InputError):
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path} is missing or damaged; repeat the command that made it")
+
+
+def scratch_name(path: Path) -> Path:
+    """A hidden name beside `path` that no other process will choose."""
+    return path.with_name(f".{path.name}.{uuid.uuid4().hex}.partial")
+
+
+def write_durably(path: Path, content: bytes) -> None:
+    with path.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = scratch_name(path)
+    try:
+        write_durably(scratch, content)
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def json_bytes(value: Any) -> bytes:
+    """Strict JSON: a NaN is an error, not a token that other readers reject."""
+    return (json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n").encode()
+
+
+def parquet_bytes(table: pa.Table) -> bytes:
+    sink = pa.BufferOutputStream()
+    pq.write_table(table, sink, compression="zstd")
+    return sink.getvalue().to_pybytes()
+
+
+def read_model(path: Path, model: type[Model]) -> Model:
+    """Read a JSON file of this format, or say why it cannot be."""
+    try:
+        content = json.loads(path.read_bytes())
+        if (found := content["format"]) != FORMAT:
+            raise InputError(f"{path} has results format {found}; this tftrun reads {FORMAT}")
+        return model.model_validate(content)
+    except InputError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise DamagedError(path) from error
+
+
+def read_table(path: Path) -> "pd.DataFrame":
+    """Read Parquet as plain columns, ignoring any metadata that names Python types."""
+    try:
+        return pq.ParquetFile(path).read().to_pandas(ignore_metadata=True)
+    except (OSError, pa.ArrowException) as error:
+        raise DamagedError(path) from error

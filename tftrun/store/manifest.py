@@ -1,0 +1,100 @@
+"""manifest.json: which of a folder's cells and analyses are current."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+from pydantic import BaseModel
+
+from tftrun.cell import Cell, Place, digest
+from tftrun.store.files import (
+    FORMAT,
+    DamagedError,
+    Name,
+    json_bytes,
+    read_model,
+    write_atomically,
+)
+from tftrun.store.findings import Findings, read_analysis, write_findings
+
+
+class Entry(Place):
+    id: Name
+    experiment: str
+    """A digest of the config without `runs`. A later cell of one experiment replaces the older."""
+    command: str
+    failure: str | None = None
+
+
+class Manifest(BaseModel):
+    format: int = FORMAT
+    cells: list[Entry] = []
+    studies: list[Name] = []
+    """The studies whose analysis describes their current cells."""
+
+
+def read_manifest(out: Path) -> Manifest:
+    return read_model(out / "manifest.json", Manifest)
+
+
+@contextmanager
+def locked(out: Path) -> Iterator[None]:
+    """Keep other commands from changing the folder."""
+    with FileLock(out / ".lock"):
+        yield
+
+
+def prepare_folder(out: Path) -> None:
+    """Fail before any work is done if the folder cannot take results."""
+    out.mkdir(parents=True, exist_ok=True)
+    with locked(out):
+        _current(out)
+
+
+def entries(cells: Sequence[Cell], command: str, failures: Mapping[str, str]) -> list[Entry]:
+    """One entry for each distinct cell of each stage."""
+    found = {
+        (cell.stage, cell.id, *cell.names.values()): Entry(
+            id=cell.id,
+            experiment=digest(cell.config.model_dump(exclude={"runs"})),
+            command=command,
+            failure=failures.get(cell.id),
+            **cell.model_dump(include=set(Place.model_fields)),
+        )
+        for cell in cells
+    }
+    return list(found.values())
+
+
+def register(out: Path, new: Sequence[Entry], findings: Findings | None = None) -> None:
+    """Make the entries current. They replace their study's, or their own experiments'."""
+    study = new[0].study
+    experiments = {entry.experiment for entry in new}
+    with locked(out):
+        manifest = _current(out)
+        manifest.cells = [
+            old
+            for old in manifest.cells
+            if old.study != study or (study is None and old.experiment not in experiments)
+        ] + list(new)
+        manifest.studies = [name for name in manifest.studies if name != study]
+        if study and findings:
+            write_findings(out, study, findings)
+            manifest.studies.append(study)
+        write_atomically(out / "manifest.json", json_bytes(manifest.model_dump()))
+        if study:
+            _write_claims(out, manifest.studies)
+
+
+def _current(out: Path) -> Manifest:
+    """A lost manifest starts afresh: the cells are intact, and their commands list them again."""
+    try:
+        return read_manifest(out)
+    except DamagedError:
+        return Manifest()
+
+
+def _write_claims(out: Path, studies: list[str]) -> None:
+    claims = [claim for study in studies for claim in read_analysis(out, study).claims]
+    write_atomically(out / "claims.json", json_bytes([c.model_dump(mode="json") for c in claims]))

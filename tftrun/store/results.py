@@ -1,0 +1,188 @@
+"""Stored results, as tidy DataFrames."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tftrun.cell import settings
+from tftrun.errors import InputError
+from tftrun.store.cells import cell_folder, read_summary
+from tftrun.store.files import read_table
+from tftrun.store.findings import Claim, Findings, read_findings
+from tftrun.store.manifest import Entry, read_manifest
+from tftrun.theory.intervals import Estimate, t_radius
+
+
+class StoredCell:
+    """One finished cell. `cell["agent.alpha"]` is a setting, and `cell.runs` is read on use."""
+
+    def __init__(self, out: Path, entry: Entry) -> None:
+        self.entry = entry
+        self.folder = cell_folder(out, entry.id)
+        self.summary = read_summary(self.folder)
+        self.settings = settings(self.summary.config)
+
+    @property
+    def agent(self) -> str:
+        """The study's name for the agent, or else its option."""
+        return self.entry.names.get("agent", self["agent"])
+
+    @property
+    def world(self) -> str:
+        """The study's name for the world, or else its options."""
+        return self.entry.names.get("world", f"env={self['env']} drift={self['drift']}")
+
+    def __getitem__(self, key: str) -> Any:
+        return self.settings[key]
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        return read_table(self.folder / "runs.parquet")
+
+    @property
+    def curves(self) -> pd.DataFrame:
+        return read_table(self.folder / "curves.parquet")
+
+    @property
+    def traces(self) -> pd.DataFrame:
+        return read_table(self.folder / "traces.parquet")
+
+    def estimate(self, metric: str) -> Estimate:
+        return self.summary.metrics[metric].estimate()
+
+    def curve(self, metric: str) -> pd.DataFrame:
+        """One curve with its pointwise 95% interval: step, mean, mean_low, mean_high."""
+        rows = self.curves.loc[lambda curves: curves.metric == metric]
+        radius = t_radius(rows["sem"].to_numpy(dtype=float), self["runs"])
+        mean = rows["mean"]
+        return rows[["step", "mean"]].assign(mean_low=mean - radius, mean_high=mean + radius)
+
+
+class Results:
+    """Finished cells, and the analyses of their studies. Iterating yields each `StoredCell`."""
+
+    def __init__(
+        self,
+        stored: Iterable[StoredCell],
+        findings: Iterable[tuple[str, Findings]] = (),
+        failed: Iterable[Entry] = (),
+        folders: Sequence[Path] = (),
+    ) -> None:
+        self.stored = list(stored)
+        self.findings = dict(findings)
+        self.failed = list(failed)
+        self.folders = folders
+
+    def __iter__(self) -> Iterator[StoredCell]:
+        return iter(self.stored)
+
+    def __len__(self) -> int:
+        return len(self.stored)
+
+    def __repr__(self) -> str:
+        return f"<Results of {len(self)} cells in {', '.join(map(str, self.folders))}>"
+
+    def where(self, wanted: dict[str, Any]) -> "Results":
+        """The cells that have these settings."""
+        return Results(c for c in self if all(c.settings.get(k) == v for k, v in wanted.items()))
+
+    def stage(self, name: str) -> "Results":
+        return Results(cell for cell in self if cell.entry.stage == name)
+
+    def named(self, **names: str) -> "Results":
+        """The cells that a study calls by these names: `named(world="Walk", agent="Kalman")`."""
+        return Results(cell for cell in self if names.items() <= cell.entry.names.items())
+
+    def one(self, wanted: dict[str, Any] | None = None) -> StoredCell:
+        """The only cell that has these settings."""
+        found = self.where(wanted or {}).stored
+        if len(found) != 1:
+            raise InputError(f"expected one cell with {wanted}, but found {len(found)}")
+        return found[0]
+
+    def varying(self) -> list[str]:
+        """The settings that take more than one value among the cells that have them."""
+        seen: dict[str, set[str]] = {}
+        for cell in self:
+            for key, value in cell.settings.items():
+                seen.setdefault(key, set()).add(json.dumps(value))
+        return [key for key, values in seen.items() if len(values) > 1]
+
+    @cached_property
+    def cells(self) -> pd.DataFrame:
+        """A row per cell: every setting, and each metric's mean, `_low` and `_high`."""
+        rows = []
+        for cell in self:
+            row: dict[str, Any] = {
+                "cell": cell.entry.id,
+                "study": cell.entry.study,
+                "stage": cell.entry.stage,
+            }
+            row |= cell.settings
+            for name, value in cell.summary.metrics.items():
+                row |= {name: value.mean, f"{name}_low": value.low, f"{name}_high": value.high}
+            rows.append(row)
+        return pd.DataFrame(rows)
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        """A row per run."""
+        return self._stack([cell.runs for cell in self])
+
+    @cached_property
+    def curves(self) -> pd.DataFrame:
+        """A row per cell, metric and recorded step."""
+        return self._stack([cell.curves for cell in self])
+
+    @cached_property
+    def traces(self) -> pd.DataFrame:
+        """A row per traced run, metric and recorded step."""
+        return self._stack([cell.traces for cell in self])
+
+    @property
+    def claims(self) -> pd.DataFrame:
+        claims = [c.model_dump() for f in self.findings.values() for c in f.analysis.claims]
+        return pd.DataFrame(claims, columns=list(Claim.model_fields))
+
+    def _stack(self, tables: list[pd.DataFrame]) -> pd.DataFrame:
+        """Join the cells' tables, each row led by what tells its cell from the others."""
+        if not tables:
+            return pd.DataFrame()
+        studied = ["study", "stage"] if self.cells.study.notna().any() else []
+        axes = [key for cell in self for key in cell.entry.axes if key in self.cells]
+        keys = dict.fromkeys(["cell", *studied, "env", "drift", "agent", *axes, *self.varying()])
+        owners = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
+        lead = self.cells[list(keys)].iloc[owners].reset_index(drop=True)
+        return pd.concat([lead, pd.concat(tables, ignore_index=True)], axis=1)
+
+
+def load(*folders: str | Path) -> Results:
+    """Read the current cells of one or more results folders. No code of theirs is run."""
+    paths = [Path(folder).expanduser() for folder in folders]
+    stored: dict[tuple[str | None, ...], StoredCell] = {}
+    findings: dict[str, Findings] = {}
+    failed = []
+    for out in paths:
+        if not (out / "manifest.json").is_file():
+            raise InputError(f"{out} is not a results folder: it has no manifest.json")
+        manifest = read_manifest(out)
+        for entry in manifest.cells:
+            if entry.failure:
+                failed.append(entry)
+            else:
+                key = entry.id, entry.study, entry.stage, *entry.names.values()
+                stored.setdefault(key, StoredCell(out, entry))
+        for study in manifest.studies:
+            found = read_findings(out, study)
+            if study not in findings:
+                findings[study] = found
+            elif findings[study].analysis != found.analysis:
+                findings[f"{study}-{len(findings) + 1}"] = found
+    finished = {cell.entry.id for cell in stored.values()}
+    failed = [entry for entry in failed if entry.id not in finished]
+    return Results(stored.values(), findings.items(), failed, paths)

@@ -1,0 +1,1 @@
+"""Studies: stages of cells, and the claims and figures that follow from them."""

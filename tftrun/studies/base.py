@@ -1,0 +1,19 @@
+"""The study interface."""
+
+from tftrun.store.findings import Analysis, Findings
+from tftrun.store.results import Results
+from tftrun.studies.lab import Lab
+
+
+class Study:
+    """The analysis of a study's stages. The constructor takes the other keys of its YAML file."""
+
+    least_steps = 1
+    """Runs shorter than this cannot test the claims, and make every verdict inconclusive."""
+
+    def analyse(self, results: Results, lab: Lab) -> Findings:
+        """Draw claims and figures from the stages. `lab` can play more cells that depend on them.
+
+        By default a study claims nothing, and its report compares its cells.
+        """
+        return Findings(Analysis(title=f"Study: {lab.study}"))

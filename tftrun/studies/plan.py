@@ -1,0 +1,78 @@
+"""Checks a study before it runs, then takes it through tuning, its stages and its analysis."""
+
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from tftrun.cell import Cell
+from tftrun.config.cells import LAUNCH_KEYS
+from tftrun.engine.parameters import parameters, part_class, validate
+from tftrun.errors import InputError
+from tftrun.store.files import Name
+from tftrun.store.results import Results
+from tftrun.studies import tuning
+from tftrun.studies.base import Study
+from tftrun.studies.lab import SHARED_KEYS, Lab
+from tftrun.studies.stages import Stage
+
+STUDY = f"{Study.__module__}.{Study.__name__}"
+
+
+class Outline(BaseModel):
+    """The keys that every study's file has."""
+
+    name: Name
+    common: str = ""
+    stages: dict[Name, Stage] = Field(min_length=1)
+
+
+class Plan:
+    def __init__(self, lab: Lab) -> None:
+        spec = {"_target_": STUDY} | lab.request.composer.compose(_values(lab))["study"]
+        shared = {key: spec.pop(key) for key in Outline.model_fields if key in spec}
+        outline = validate(Outline, shared, "study")
+        if not issubclass(part_class(spec), Study):
+            raise InputError(f"study={lab.study}: its class must subclass {STUDY}")
+        self.lab = lab
+        self.study: Study = part_class(spec)(**parameters(spec, "study"))
+        self.fixed: list[Cell] = []
+        self.grids: list[tuning.Grid] = []
+        for name, stage in outline.stages.items():
+            sweeps = list(stage.sweeps(lab, name, outline.common))
+            if stage.tune:
+                overridden = "runs" in lab.request.settings
+                runs = sweeps[0][0].config.runs if overridden else stage.tune.runs
+                self.grids += tuning.grids(sweeps, stage.tune, runs)
+            else:
+                self.fixed += [cell for cells in sweeps for cell in cells]
+
+    def carry_out(self) -> None:
+        lab = self.lab
+        played = lab.play(self.fixed + [trial for grid in self.grids for trial in grid.trials()])
+        choices = [grid.choose(played) for grid in self.grids]
+        lab.play([cell for cell, _ in choices])
+
+        findings = self.study.analyse(Results(lab.stored), lab)
+        if choices:
+            findings.show("tuning", [row for _, row in choices], tuning.CAPTION)
+        steps = lab.request.settings.get("steps")
+        if steps and steps.values[0] < self.study.least_steps:
+            reason = f"The claims need runs of at least {self.study.least_steps:,} steps."
+            findings.analysis.summary = [f"{reason} These were shorter, and decide nothing."]
+            for claim in findings.analysis.claims:
+                claim.verdict, claim.rule = "inconclusive", f"{claim.rule} {reason}"
+        lab.publish(findings)
+
+
+def _values(lab: Lab) -> dict[str, Any]:
+    """The command's values. A study's cells take only a few, since the study fixes the rest."""
+    values: dict[str, Any] = {"study": lab.study}
+    for key, setting in lab.request.settings.items():
+        if key != "study":
+            if key not in SHARED_KEYS + LAUNCH_KEYS and not key.startswith("study."):
+                allowed = ", ".join(SHARED_KEYS + LAUNCH_KEYS)
+                raise InputError(f"a study sets its own {key}; it takes {allowed} and study.*")
+            if setting.swept:
+                raise InputError(f"a study takes one value of {key}; give each its own command")
+            values[key] = setting.values[0]
+    return values

@@ -1,0 +1,77 @@
+"""Chooses each agent's setting on seeds that the reported results never use."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from tftrun.cell import Cell, settings
+from tftrun.errors import InputError
+from tftrun.report.labels import is_world, show
+from tftrun.store.results import Results
+from tftrun.studies.stages import Tune
+
+TUNING_SEEDS = 2**62 + 1
+"""Added to the seed. The sum is past the largest seed that a command may give."""
+CAPTION = (
+    "The setting that each agent was given, chosen on seeds that no other result uses. A choice "
+    "at the edge of its grid may be beaten by one beyond it."
+)
+
+
+class Grid:
+    """The settings that one agent may take in one world."""
+
+    def __init__(self, tune: Tune, runs: int) -> None:
+        self.tune = tune
+        self.runs = runs
+        self.candidates: list[tuple[Cell, list[str]]] = []
+
+    def trials(self) -> list[Cell]:
+        if len(self.candidates) == 1:
+            return []
+        return [
+            cell.changed(seed=cell.config.seed + TUNING_SEEDS, runs=self.runs).placed(
+                stage=f"{cell.stage}_tuning", tuning=True
+            )
+            for cell, _ in self.candidates
+        ]
+
+    def choose(self, played: Results) -> tuple[Cell, dict[str, Any]]:
+        """The best candidate, and a row that describes the choice."""
+        metric = self.tune.minimise
+        summaries = {cell.entry.id: cell.summary.metrics for cell in played}
+        scores = [summaries[trial.id] for trial in self.trials()]
+        if any(metric not in score for score in scores):
+            raise InputError(f"cannot tune on '{metric}', which the stage does not record")
+        best = min(range(len(scores)), key=lambda at: scores[at][metric].mean, default=0)
+        cell, edges = self.candidates[best]
+        chosen = [f"{key}={show(v)}" for key, v in cell.axes.items() if not is_world(key)]
+        world = [f"{key}={show(value)}" for key, value in cell.axes.items() if is_world(key)]
+        return cell, {
+            "stage": cell.stage,
+            "world": " ".join([cell.names.get("world", ""), *world]).strip(),
+            "agent": cell.names.get("agent", cell.config.agent["name"]),
+            "settings tried": len(self.candidates),
+            "chosen": " ".join(chosen),
+            "at the edge": ", ".join(edges),
+        }
+
+
+def grids(sweeps: Iterable[list[Cell]], tune: Tune, runs: int) -> list[Grid]:
+    found: dict[str, Grid] = {}
+    for cells in sweeps:
+        for cell in cells:
+            world = {k: v for k, v in settings(cell.config.model_dump()).items() if is_world(k)}
+            key = json.dumps([world, cell.names, cell.config.agent["name"]], sort_keys=True)
+            found.setdefault(key, Grid(tune, runs)).candidates.append((cell, _edges(cell, cells)))
+    return list(found.values())
+
+
+def _edges(cell: Cell, sweep: list[Cell]) -> list[str]:
+    """The agent's keys for which the cell has the sweep's least or greatest number."""
+    edges = []
+    for key, value in cell.axes.items():
+        numbers = {c.axes[key] for c in sweep if isinstance(c.axes[key], int | float)}
+        if not is_world(key) and len(numbers) > 1 and value in (min(numbers), max(numbers)):
+            edges.append(key)
+    return edges

@@ -1,0 +1,1 @@
+"""Pure mathematics: no configuration, no files and no random streams of its own."""
