@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.utils import create_config_search_path
+from hydra.core.config_search_path import SearchPathQuery
 from hydra.errors import HydraException
 from hydra.types import RunMode
 from hydra.version import setbase
@@ -29,7 +30,7 @@ class Composer:
         setbase("1.3")
         search_path = create_config_search_path(str(catalog.folders[0]))
         for folder in catalog.folders[1:]:
-            search_path.append("user", f"file://{folder}")
+            search_path.prepend("user", f"file://{folder}", SearchPathQuery(provider="schema"))
         self.catalog = catalog
         self.loader = ConfigLoaderImpl(search_path)
         self._composed: dict[tuple[str, ...], Tree] = {}
@@ -75,6 +76,9 @@ class Composer:
                     f"cannot compose {' '.join(chosen)}: {reason.strip().splitlines()[0]}"
                 ) from None
             tree: Any = OmegaConf.to_container(config)
+            for group in ("env", "drift", "agent", "metrics", "study"):
+                if not isinstance(tree.get(group, {}), dict):
+                    raise InputError(f"the file for {group} must hold keys and values")
             choices = tree.pop("hydra")["runtime"]["choices"]
             for group, option in choices.items():
                 node = _find(tree, group.split("/"))

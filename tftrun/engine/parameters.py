@@ -3,12 +3,12 @@
 import inspect
 from collections.abc import Mapping
 from functools import cache
-from pydoc import ErrorDuringImport, locate
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from tftrun.cell import Spec, is_spec
+from tftrun.engine.source import load_class
 from tftrun.errors import InputError, suggestion
 from tftrun.protocol import Part
 
@@ -18,14 +18,7 @@ RESERVED = ("_target_", "name")
 
 
 def part_class(spec: Spec) -> Any:
-    target = spec["_target_"]
-    try:
-        found = locate(str(target))
-    except ErrorDuringImport as error:
-        raise InputError(f"cannot import {target}: {error}") from error
-    if not isinstance(found, type):
-        raise InputError(f"cannot find the class {target}")
-    return found
+    return load_class(str(spec["_target_"]))
 
 
 @cache

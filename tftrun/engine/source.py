@@ -2,6 +2,8 @@
 
 import ast
 import hashlib
+import importlib
+import pkgutil
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
@@ -10,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from tftrun.cell import digest
+from tftrun.errors import InputError
 
 PACKAGE = Path(__file__).resolve().parents[1]
 SIMULATION = ("agents", "drift", "engine", "envs", "metrics", "theory", "part.py", "protocol.py")
@@ -38,29 +41,61 @@ def is_built_in(code: Any) -> bool:
     return code.__module__.partition(".")[0] == "tftrun"
 
 
+def load_class(target: str) -> type:
+    """Import a class, and make sure that what runs is what is on disk now."""
+    module = target.rpartition(".")[0]
+    if module == "__main__":
+        raise InputError(f"workers cannot import {target}; move the class into a module")
+    if module not in _loaded and _is_users(module):  # imported earlier, so perhaps since edited
+        _forget(_closure([module]))
+    # Bytecode is trusted by the second and by size, which a quick edit can leave unchanged.
+    before = sys.dont_write_bytecode
+    sys.dont_write_bytecode |= not target.startswith("tftrun.")
+    try:
+        found = pkgutil.resolve_name(target)
+    except Exception as error:
+        raise InputError(f"cannot import {target}: {type(error).__name__}: {error}") from error
+    finally:
+        sys.dont_write_bytecode = before
+    if not isinstance(found, type):
+        raise InputError(f"{target} is not a class")
+    _closure([module])
+    return found
+
+
 def source_digest(classes: Iterable[type]) -> str:
     """Covers the simulation's own source, the classes' modules, and what those import from
     outside the installed libraries."""
-    pending = [base.__module__ for cls in classes for base in cls.__mro__[:-1]]
+    return digest([BUILT_IN, _closure(b.__module__ for cls in classes for b in cls.__mro__[:-1])])
+
+
+def forget_edited_modules() -> None:
+    """Drop the user's modules if any has changed, so that a long-lived process imports anew."""
+    for name, (known, _) in _loaded.items():
+        file = _file(name)
+        if not (file and file.exists() and file_digest(file) == known):
+            _forget(_loaded)
+            break
+    importlib.invalidate_caches()
+
+
+def _forget(modules: Iterable[str]) -> None:
+    for name in list(modules):
+        if _is_users(name):
+            del sys.modules[name]
+        _loaded.pop(name, None)
+
+
+def _closure(modules: Iterable[str]) -> dict[str, str]:
+    """The digest of each module, and of each of the user's modules that they lead to."""
+    pending = list(modules)
     found: dict[str, str] = {}
     while pending:
         name = pending.pop()
         if name not in found and name.partition(".")[0] != "tftrun":
             found[name], imports = _describe(name)
             pending += filter(_is_users, imports)
-    return digest([BUILT_IN, found])
-
-
-def forget_edited_modules() -> None:
-    """Drop the user's modules if any has changed, so that a long-lived process imports anew."""
-    files = {name: _file(name) for name in _loaded}
-    if any(
-        not (file and file.exists() and file_digest(file) == _loaded[name][0])
-        for name, file in files.items()
-    ):
-        for name in files:
-            sys.modules.pop(name, None)
-        _loaded.clear()
+    return found
 
 
 def _file(module: str) -> Path | None:
@@ -69,7 +104,7 @@ def _file(module: str) -> Path | None:
 
 
 def _is_users(module: str) -> bool:
-    file = _file(module)
+    file = None if module.partition(".")[0] in ("tftrun", "__main__") else _file(module)
     return file is not None and not any(map(file.is_relative_to, LIBRARIES))
 
 

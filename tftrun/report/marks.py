@@ -76,7 +76,9 @@ class Canvas:
         }
         (line,) = self.axes.plot(x, rows[layer.y], color=look.colour, ls=look.dashes, **style)
         if bounds := _bounds(layer, rows):
-            self.axes.fill_between(x, bounds[0], bounds[1], color=look.colour, alpha=0.2, linewidth=0)
+            self.axes.fill_between(
+                x, bounds[0], bounds[1], color=look.colour, alpha=0.2, linewidth=0
+            )
         return line
 
     def _faint(self, layer: Layer, rows: pd.DataFrame, look: Look) -> Any:

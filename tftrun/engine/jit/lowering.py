@@ -7,7 +7,6 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
 from numba import from_dtype, njit
 from numba.core import cgutils, types
 from numba.core.errors import TypingError

@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Runs studies and writes their reports under outputs/. Needs only Python 3.11 or newer.
+#
+#   ./reproduce.sh                  every study
+#   ./reproduce.sh tracking         only those named
+#   ./reproduce.sh --quick          20 runs a cell, into outputs/quick/
+set -euo pipefail
+cd "$(dirname "$0")"
+
+studies=() overrides=() root=outputs
+for word in "$@"; do
+  case $word in
+    --quick) overrides=(runs=20) root=outputs/quick ;;
+    -h | --help) sed -n '2,6s/^# \{0,1\}//p' reproduce.sh && exit ;;
+    *)
+      if [[ ! -f conf/study/$word.yaml ]]; then
+        echo "reproduce.sh: '$word' is not --quick or a study:" $(basename -s .yaml conf/study/*) >&2
+        exit 2
+      fi
+      studies+=("$word")
+      ;;
+  esac
+done
+[[ ${#studies[@]} -gt 0 ]] || studies=($(basename -s .yaml conf/study/*))
+
+source .ci/venv.sh .
+
+status=0
+for study in "${studies[@]}"; do
+  echo "== $study"
+  tftrun "study=$study" "out=$root/$study" ${overrides[@]+"${overrides[@]}"} &&
+    tftrun report "$root/$study" || status=$?
+  [[ $status -ne 130 ]] || break
+done
+exit $status

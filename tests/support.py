@@ -1,0 +1,101 @@
+"""Shortcuts that the tests share."""
+
+import shlex
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tftrun.config.catalog import Catalog
+from tftrun.config.cells import sweep
+from tftrun.config.compose import Composer
+from tftrun.config.overrides import parse
+from tftrun.engine.assemble import assemble
+from tftrun.engine.block import Block
+from tftrun.engine.streams import ROLES
+from tftrun.protocol import Outcome
+
+ROOT = Path(__file__).parents[1]
+CATALOG = Catalog()
+COMPOSER = Composer(CATALOG)
+TFTRUN = [sys.executable, "-m", "tftrun"]
+
+
+def config(overrides):
+    (cell,) = sweep(COMPOSER, parse(shlex.split(overrides), CATALOG))
+    return cell.config
+
+
+def measure(overrides):
+    chosen = config(overrides)
+    return Block(chosen, range(chosen.runs)).play()
+
+
+def play(overrides):
+    """A cell's row per run, without the store."""
+    return pd.DataFrame(measure(overrides).columns())
+
+
+def parts(overrides, seed=0):
+    return assemble(config(overrides), dict.fromkeys(ROLES, np.random.default_rng(seed)))
+
+
+def taught(overrides, pulls):
+    """An agent that has seen these (arm, reward) pairs."""
+    agent = parts(overrides).agent
+    for arm, reward in pulls:
+        agent.policy(None)
+        agent.observe(Outcome(arm, float(reward)))
+    return agent
+
+
+def path(overrides):
+    """The drift's path for one run, as steps × dimensions."""
+    built, steps = parts(overrides), config(overrides).steps
+    built.drift.start()
+    dimensions = range(built.env.dimensions)
+    return np.array([[built.drift.offset(t, i) for i in dimensions] for t in range(1, steps + 1)])
+
+
+def agrees(values, expected, slack=0.0):
+    """Whether the mean is within four standard errors of what is expected."""
+    values = np.asarray(values, dtype=float)
+    return abs(values.mean() - expected) <= 4 * values.std(ddof=1) / np.sqrt(len(values)) + slack
+
+
+def command(line, **options):
+    words = [*TFTRUN, *shlex.split(line)]
+    return subprocess.run(words, capture_output=True, text=True, timeout=300, **options)
+
+
+def write(name, text):
+    file = Path(name)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(textwrap.dedent(text), encoding="utf-8")
+
+
+def own_agent(body, name="mine", mark="@compiled", top=""):
+    """Write a user's agent whose `policy` has this body, for `--config-dir own agent=NAME`."""
+    write(f"own/agent/{name}.yaml", f"_target_: {name}.Mine\n")
+    write(
+        f"own/{name}.py",
+        f"""\
+import numpy as np
+from tftrun.agents.base import Agent
+from tftrun.part import compiled
+{top}
+{mark}
+class Mine(Agent):
+    def __init__(self, task):
+        self.choice = np.zeros(task.actions)
+        self.t = 0
+
+    def policy(self, cue):
+        self.t += 1
+{textwrap.indent(textwrap.dedent(body), " " * 8)}
+        return self.choice
+""",
+    )

@@ -1,0 +1,99 @@
+"""The promises about numbers: reproducible, paired, and never silently wrong."""
+
+import json
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import config, measure, own_agent, play
+
+import tftrun
+from tftrun.engine import jobs
+from tftrun.engine.block import Block
+from tftrun.engine.loop import Tape
+
+WALK = "drift=random_walk"
+
+
+def test_workers_and_sweep_order_change_no_number():
+    sweep = f"{WALK} runs=2500"
+    one = tftrun.run(f"{sweep} agent=q_learning,kalman workers=1 out=one")
+    two = tftrun.run(f"{sweep} agent=kalman,q_learning workers=2 out=two")
+    for cell in one:
+        twin = two.one({"agent": cell["agent"]})
+        assert cell.summary.checksums == twin.summary.checksums
+        assert cell.summary.provenance["compiled"]
+
+
+def test_more_runs_change_no_row_and_other_seeds_change_all():
+    few, many = play(f"{WALK} runs=7"), play(f"{WALK} runs=40")
+    pd.testing.assert_frame_equal(few, many[:7], check_exact=True)
+    assert not set(many.reward) & set(play(f"{WALK} runs=40 seed=1").reward)
+
+
+def test_agents_meet_the_same_world_and_the_same_noise():
+    best_plus_noise = [
+        (runs.reward + runs.regret / 1000).to_numpy()
+        for arm in ("1,0,0,0", "0,0,0,1")
+        for runs in [play(f"{WALK} agent=constant agent.policy=[{arm}] runs=5")]
+    ]
+    assert best_plus_noise[0] == pytest.approx(best_plus_noise[1], abs=1e-12)
+
+
+def test_the_size_of_the_tape_changes_no_number(monkeypatch):
+    whole = measure(f"{WALK} runs=5 steps=100")
+    monkeypatch.setattr(Tape, "VALUES", 28)
+    pieces = measure(f"{WALK} runs=5 steps=100")
+    assert (whole.traces == pieces.traces).all()
+
+
+def test_curves_pool_across_blocks_as_one_sample(monkeypatch):
+    monkeypatch.setattr(jobs, "MOST_RUNS", 3)
+    cell = tftrun.run(f"{WALK} runs=11 traces=11 steps=50 points=20 workers=1").one()
+    expected = cell.traces.groupby(["metric", "step"]).value.agg(["mean", "std", "sem"])
+    found = cell.curves.set_index(["metric", "step"]).sort_index()
+    assert found.to_numpy() == pytest.approx(expected.to_numpy(), abs=1e-12)
+    assert found.loc["regret"].index[-1] == 50
+    assert len(found.loc["regret"]) == 20
+    assert found.loc[("regret", 50), "mean"] == pytest.approx(cell.runs.regret.mean())
+
+
+def test_memory_does_not_grow_with_the_steps():
+    def peak(steps):
+        chosen = config(f"{WALK} steps={steps}")
+        tracemalloc.start()
+        Block(chosen, range(1)).play()
+        used = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return used
+
+    play(f"{WALK} runs=1")
+    assert peak(2_000_000) < 1.2 * peak(20_000)
+
+
+def test_failing_cells_are_named_and_cost_no_other():
+    own_agent("self.choice[0] = 1\nassert self.t < 3, 'too late'", "raises", mark="")
+    own_agent("import os\nos._exit(1)", "dies", mark="")
+    with pytest.raises(tftrun.RunError) as raised:
+        tftrun.run("agent=raises,q_learning,dies,kalman runs=4 workers=2 out=o", config_dir="own")
+    first, second = raised.value.failures
+    assert "Mine.policy (raises.py, line 14) raised AssertionError: too late, at step 3" in first
+    assert second.startswith("agent=dies: its worker process died")
+    results = tftrun.load("o")
+    assert results.cells.agent.tolist() == ["q_learning", "kalman"]
+    assert len(results.failed) == 2
+
+
+def test_a_result_that_is_not_finite_fails_its_cell():
+    with pytest.raises(tftrun.RunError, match="reward is inf in run 0"):
+        tftrun.run("env.means=[1e308] agent=constant steps=20 runs=2 compile=false out=o")
+    assert not list(Path("o").glob("cells/*"))
+
+
+def test_one_run_has_no_interval_and_still_gives_valid_json():
+    cell = tftrun.run("runs=1 steps=10 compile=false").one()
+    summary = json.loads((cell.folder / "summary.json").read_text(), parse_constant=pytest.fail)
+    assert summary["metrics"]["reward"]["low"] is None
+    assert np.isnan(cell.curves["sem"]).all()

@@ -1,0 +1,58 @@
+import re
+from pathlib import Path
+
+from support import write
+
+import tftrun
+from tftrun.cli.main import main
+from tftrun.report.overview import overview
+from tftrun.report.palette import looks
+
+SMALL = "runs=20 steps=40 compile=false workers=1"
+
+
+def test_the_page_stands_alone_and_leads_with_the_finding():
+    sweep = "env.means=[0,1] agent=constant agent.policy=[1,0],[0,1]"
+    tftrun.run(f"{SMALL} out=older")
+    (out,) = tftrun.run(f"{SMALL} {sweep}").folders
+    assert main(["report"]) == 0
+    page = (out / "report.html").read_text()
+    assert "constant, policy=[0,1] has the lowest regret, 0, and leads" in page
+    assert page.index("Findings") < page.index("Figures") < page.index("tftrun -m runs=20")
+    assert all(source.startswith("data:") for source in re.findall(r'(?:src|href)="(.{5})', page))
+    assert (out / "figures/regret.pdf").read_bytes().startswith(b"%PDF")
+    assert (out / "figures/regret.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_cells_that_differ_are_never_pooled():
+    tftrun.run(f"{SMALL} seed=0,1 out=a")
+    tftrun.run(f"{SMALL} runs=30 out=b")
+    tftrun.run(f"{SMALL} seed=1 out=c")
+    ranking = overview(tftrun.load("a", "b", "c")).tables["ranking"]
+    assert sorted(ranking.world.str[-6:] + " " + ranking.agent) == [
+        "seed=0 q_learning runs=20",
+        "seed=0 q_learning runs=30",
+        "seed=1 q_learning",
+    ]
+
+
+def test_a_users_names_stay_text():
+    write(
+        "own/study/mine.yaml",
+        r"""
+        stages:
+          only:
+            agents: {"<script>x</script>": agent=kalman, '$\frac{$': agent=bayesian, _a: ""}
+        """,
+    )
+    tftrun.run(f"study=mine {SMALL} runs=1 out=o", config_dir="own")
+    assert main(["report", "o"]) == 0
+    page = Path("o/report.html").read_text()
+    assert "<script>" not in page
+    assert "&lt;script&gt;x" in page
+
+
+def test_a_series_keeps_its_colour_and_differs_from_its_neighbours():
+    chosen = looks([["a", "b"], ["c", "d"], ["b", "d"], [str(n) for n in range(20)]])
+    assert chosen["a"].colour != chosen["b"].colour != chosen["d"].colour != chosen["c"].colour
+    assert len({chosen[str(n)] for n in range(20)}) == 20

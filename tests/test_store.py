@@ -1,0 +1,115 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import tftrun
+from tftrun.api import carry_out
+from tftrun.config.request import Request
+from tftrun.engine.execute import Progress, Tally
+
+SMALL = "runs=3 steps=20 compile=false workers=1"
+
+
+def tally_of(overrides, progress=None):
+    tally = Tally()
+    carry_out(Request(f"{SMALL} {overrides}".split()), progress or Progress(), tally)
+    return len(tally.computed), len(tally.reused)
+
+
+def test_the_folder_has_the_documented_files_and_columns():
+    results = tftrun.run(f"{SMALL} agent.alpha=0.1,0.2 out=o")
+    (entry, _) = json.loads(Path("o/manifest.json").read_text())["cells"]
+    assert (entry["axes"], entry["stage"], entry["study"]) == ({"agent.alpha": 0.1}, None, None)
+    folder = Path("o/cells", entry["id"])
+    names = {"summary.json", "runs.parquet", "curves.parquet", "traces.parquet"}
+    assert {file.name for file in folder.iterdir()} == names
+    summary = json.loads((folder / "summary.json").read_text())
+    assert (summary["format"], summary["config"]["agent"]["explore"]["epsilon"]) == (1, 0.1)
+    assert str(Path.cwd()) not in json.dumps([summary, entry])
+    cell = results.one({"agent.alpha": 0.1})
+    assert list(cell.runs) == ["run", "reward", "late_reward", "regret", "best_rate"]
+    assert list(cell.curves) == ["step", "metric", "mean", "std", "sem"]
+    assert results.runs.groupby("agent.alpha").size().to_dict() == {0.1: 3, 0.2: 3}
+    assert tftrun.load("o").curves.equals(results.curves)
+
+
+def test_a_repeated_command_computes_only_what_is_missing():
+    class Impatient(Progress):
+        done = 0
+
+        def advance(self, steps):
+            self.done += 1
+            if self.done == 3:
+                raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        tally_of("seed=range(6)", Impatient())
+    (folder,) = Path("outputs").iterdir()
+    assert len(tftrun.load(folder)) == 3
+    assert tally_of("seed=range(6)") == (3, 3)
+    assert tally_of("seed=range(6)") == (0, 6)
+
+
+def test_spellings_of_one_config_are_one_cell():
+    assert tally_of("out=o env.sigma=2 steps=20") == (1, 0)
+    assert tally_of("out=o env.sigma=2.0 steps=2e1 env=bandit") == (0, 1)
+
+
+def test_a_folder_gathers_experiments_and_keeps_the_latest_of_each():
+    for overrides in ("agent=kalman", "agent=bayesian", "agent=kalman runs=5"):
+        tftrun.run(f"{SMALL} {overrides} out=o")
+    cells = tftrun.load("o").cells
+    assert dict(zip(cells.agent, cells.runs, strict=True)) == {"bayesian": 3, "kalman": 5}
+    assert len(list(Path("o/cells").iterdir())) == 3
+
+
+@pytest.mark.parametrize(
+    "name", ["summary.json", "runs.parquet", "traces.parquet", "manifest.json"]
+)
+@pytest.mark.parametrize(
+    "harm", [Path.unlink, lambda file: file.write_bytes(file.read_bytes()[:40])]
+)
+def test_a_damaged_file_is_named_and_then_repaired(name, harm):
+    before = tftrun.run(f"{SMALL} seed=0,1 out=o").runs
+    harm(next(Path("o").rglob(name)))
+    with pytest.raises(tftrun.InputError, match=name):
+        tftrun.load("o")
+    assert tally_of("seed=0,1 out=o") == ((0, 2) if name == "manifest.json" else (1, 1))
+    assert tftrun.load("o").runs.equals(before)
+
+
+def test_a_newer_format_is_refused_and_left_alone():
+    tftrun.run(f"{SMALL} out=o")
+    manifest = Path("o/manifest.json")
+    manifest.write_text(newer := manifest.read_text().replace('"format": 1', '"format": 2'))
+    for attempt in (lambda: tftrun.load("o"), lambda: tftrun.run(f"{SMALL} out=o")):
+        with pytest.raises(tftrun.InputError, match="format 2"):
+            attempt()
+    assert manifest.read_text() == newer
+
+
+def test_a_manifest_cannot_point_outside_its_folder():
+    cell = tftrun.run(f"{SMALL} out=o").one()
+    manifest = Path("o/manifest.json")
+    manifest.write_text(manifest.read_text().replace(cell.entry.id, f"../cells/{cell.entry.id}"))
+    with pytest.raises(tftrun.InputError, match="damaged"):
+        tftrun.load("o")
+
+
+def test_reading_results_imports_no_part_and_no_compiler():
+    tftrun.run(f"{SMALL} out=o")
+    script = (
+        "import sys, tftrun, tftrun.report.page; tftrun.load('o').runs;"
+        "sys.exit(bool({'numba', 'hydra', 'tftrun.agents'} & set(sys.modules)))"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_any_command_gets_one_short_folder_name():
+    means = ",".join(["0.5"] * 100)
+    (folder,) = tftrun.run(f"{SMALL} agent/explore=ucb env.means=[{means}]").folders
+    assert folder.parent == Path("outputs")
+    assert len(folder.name) < 60

@@ -1,0 +1,59 @@
+import json
+from pathlib import Path
+
+import pytest
+from support import CATALOG, write
+
+import tftrun
+from tftrun.cli.main import main
+
+FIELDS = {"id", "claim", "stated", "measured", "interval", "rule", "verdict"}
+
+
+@pytest.mark.parametrize("study", CATALOG.options("study"))
+def test_a_study_that_is_far_too_short_reports_and_decides_nothing(study):
+    assert (
+        main([f"study={study}", "runs=2", "steps=12", "compile=false", "workers=1", "out=o"]) == 0
+    )
+    assert main(["report", "o"]) == 0
+    claims = json.loads(Path("o/claims.json").read_text())
+    assert all(set(claim) == FIELDS for claim in claims)
+    assert len({claim["id"] for claim in claims}) == len(claims)
+    assert {claim["verdict"] for claim in claims} == {"inconclusive"}
+    page = Path("o/report.html").read_text()
+    assert page.index("Findings") < page.index("Claims") < page.index("Figures")
+
+
+def verdicts(overrides):
+    claims = tftrun.run(f"{overrides} workers=1").claims
+    return dict(zip(claims.id.str.partition(".")[2], claims.verdict, strict=True))
+
+
+def test_tracking_verdicts_follow_the_closed_forms():
+    found = verdicts("study=tracking runs=60")
+    assert found["mismatch_split"] == found["best_gain_one_arm"] == found["kalman_gain"] == "holds"
+    assert found["cannot_keep_up"] == found["best_gain_four_arms"] == "fails"
+    assert found["linear_rule"] == "depends"
+
+
+def test_tuning_uses_other_seeds_and_flags_a_choice_at_the_edge():
+    write(
+        "own/study/mine.yaml",
+        """
+        common: env.means=[0,1] runs=4 steps=30 compile=false
+        stages:
+          contest:
+            tune: {runs: 3}
+            agents:
+              Fixed: agent=constant agent.policy=[1,0],[0,1],[0.5,0.5]
+              Learner: env.sigma=1 agent.explore.epsilon=0.3,0.9,1
+        """,
+    )
+    results = tftrun.run("study=mine workers=1", config_dir="own")
+    cells = results.cells
+    final, trials = cells[cells.stage == "contest"], cells[cells.stage == "contest_tuning"]
+    assert (len(final), len(trials)) == (2, 6)
+    assert not set(final.seed) & set(trials.seed)
+    table = results.findings["mine"].tables["tuning"]
+    assert table.chosen.tolist() == ["agent.policy=[0,1]", "agent.explore.epsilon=0.3"]
+    assert table["at the edge"].tolist() == ["", "agent.explore.epsilon"]
