@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from tftrun.agents.base import Belief, Rule
 from tftrun.part import Array, Count, NonNegative, Positive, Probability, Rng, compiled
 from tftrun.protocol import Task, Trait
@@ -122,13 +124,16 @@ class UpperConfidence(Rule):
     def __init__(self, task: Task, c: NonNegative) -> None:
         super().__init__(task)
         self.c = c
+        self.counts = np.zeros(task.actions)
+        self.errors = np.zeros(task.actions)
 
     def policy(self, belief: Belief) -> Array:
-        level = math.log(belief.experience())
+        width = self.c * math.sqrt(math.log(belief.experience()))
         for arm in range(len(self.scores)):
             n = belief.counts[arm]
-            bonus = self.c * math.sqrt(level / n) if n > 0 else math.inf
-            self.scores[arm] = belief.means[arm] + bonus
+            if n != self.counts[arm] and n > 0:  # most counts stay as they were, and roots are slow
+                self.counts[arm], self.errors[arm] = n, 1 / math.sqrt(n)
+            self.scores[arm] = belief.means[arm] + width * self.errors[arm] if n > 0 else math.inf
         return play_best(self.scores, self.probabilities)
 
 

@@ -1,6 +1,7 @@
 """Dispatches subcommands, and turns every error into one line and an exit code."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -51,7 +52,10 @@ def _dispatch(words: list[str]) -> None:
             hint = suggestion(word, SUBCOMMANDS)
             raise InputError(f"'{word}' is neither a subcommand nor key=value; {hint}")
         name, module = f"tftrun {word}", SUBCOMMANDS[word]
+    gc.disable()  # importing makes objects that all stay alive, and scanning them takes 0.3 s
     command = import_module(f"tftrun.cli.{module}")
+    gc.freeze()
+    gc.enable()
     parser = Parser(name, command.__doc__)
     command.add_arguments(parser)
     command.main(parser.parse_intermixed_args(words))

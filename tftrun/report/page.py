@@ -14,7 +14,7 @@ from tftrun.report.labels import HEADLINE, labels
 from tftrun.report.overview import RANKING, overview, stage_rankings
 from tftrun.report.palette import looks
 from tftrun.report.tables import readable
-from tftrun.store.files import write_atomically
+from tftrun.store.atomic import write_atomically
 from tftrun.store.findings import Findings
 from tftrun.store.results import Results
 

@@ -15,6 +15,7 @@ import pyarrow as pa
 from pydantic import BaseModel
 
 from tftrun.cell import Cell
+from tftrun.store.atomic import scratch_name, write_durably
 from tftrun.store.files import (
     FORMAT,
     DamagedError,
@@ -22,8 +23,6 @@ from tftrun.store.files import (
     json_bytes,
     parquet_bytes,
     read_model,
-    scratch_name,
-    write_durably,
 )
 from tftrun.store.manifest import locked
 from tftrun.store.measurements import Measurements
@@ -96,8 +95,8 @@ def _files(cell: Cell, measured: Measurements) -> dict[str, bytes]:
     columns = measured.columns()
     tables = {
         "runs": parquet_bytes(pa.table({"run": np.arange(measured.count)} | columns)),
-        "curves": parquet_bytes(measured.curves_table()),
-        "traces": parquet_bytes(measured.traces_table()),
+        "curves": parquet_bytes(_curves(measured)),
+        "traces": parquet_bytes(_traces(measured)),
     }
     summary = Summary(
         id=cell.id,
@@ -113,6 +112,30 @@ def _files(cell: Cell, measured: Measurements) -> dict[str, bytes]:
     )
     files = {f"{stem}.parquet": data for stem, data in tables.items()}
     return files | {"summary.json": json_bytes(summary.model_dump())}
+
+
+def _curves(measured: Measurements) -> pa.Table:
+    std = np.sqrt(measured.squares.T.ravel() / max(measured.count - 1, 1))
+    unknown = np.full(len(std), measured.count < 2)
+    values = {
+        "mean": measured.mean.T.ravel(),
+        "std": pa.array(std, mask=unknown),
+        "sem": pa.array(std / np.sqrt(measured.count), mask=unknown),
+    }
+    return pa.table(_index(measured, 1) | values)
+
+
+def _traces(measured: Measurements) -> pa.Table:
+    traces = measured.traces
+    runs = np.repeat(np.arange(len(traces)), measured.mean.size)
+    values = traces.transpose(0, 2, 1).ravel()
+    return pa.table({"run": runs} | _index(measured, len(traces)) | {"value": values})
+
+
+def _index(measured: Measurements, repeats: int) -> dict[str, Any]:
+    steps, curves = measured.steps, measured.curves
+    owners = np.tile(np.repeat(np.arange(len(curves)), len(steps)), repeats)
+    return {"step": np.tile(steps, len(curves) * repeats), "metric": pa.array(curves).take(owners)}
 
 
 def _statistic(values: np.ndarray) -> Statistic:

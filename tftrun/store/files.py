@@ -1,8 +1,6 @@
-"""Reading the format's files, and writing them whole or not at all."""
+"""The format's two kinds of file, JSON and Parquet."""
 
 import json
-import os
-import uuid
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
@@ -24,28 +22,6 @@ Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_-]*$")]
 class DamagedError(InputError):
     def __init__(self, path: Path) -> None:
         super().__init__(f"{path} is missing or damaged; repeat the command that made it")
-
-
-def scratch_name(path: Path) -> Path:
-    """A hidden name beside `path` that no other process will choose."""
-    return path.with_name(f".{path.name}.{uuid.uuid4().hex}.partial")
-
-
-def write_durably(path: Path, content: bytes) -> None:
-    with path.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = scratch_name(path)
-    try:
-        write_durably(scratch, content)
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
 
 
 def json_bytes(value: Any) -> bytes:

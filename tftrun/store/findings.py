@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 from pydantic import BaseModel
 
+from tftrun.store.atomic import write_atomically
 from tftrun.store.files import (
     FORMAT,
     Name,
@@ -15,7 +16,6 @@ from tftrun.store.files import (
     parquet_bytes,
     read_model,
     read_table,
-    write_atomically,
 )
 
 Verdict = Literal["holds", "fails", "depends", "inconclusive"]

@@ -8,13 +8,13 @@ from filelock import FileLock
 from pydantic import BaseModel
 
 from tftrun.cell import Cell, Place, digest
+from tftrun.store.atomic import write_atomically
 from tftrun.store.files import (
     FORMAT,
     DamagedError,
     Name,
     json_bytes,
     read_model,
-    write_atomically,
 )
 from tftrun.store.findings import Findings, read_analysis, write_findings
 

@@ -1,9 +1,8 @@
-"""What the engine measured for a cell, and its three tables."""
+"""What the engine measured for a cell."""
 
 from dataclasses import dataclass, field
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from tftrun.part import Array
@@ -42,27 +41,3 @@ class Measurements:
 
     def columns(self) -> dict[str, Array]:
         return {name: np.concatenate([b[name] for b in self.rows]) for name in self.rows[0]}
-
-    def curves_table(self) -> pa.Table:
-        std = np.sqrt(self.squares.T.ravel() / max(self.count - 1, 1))
-        unknown = np.full(len(std), self.count < 2)
-        return pa.table(
-            self._index(1)
-            | {
-                "mean": self.mean.T.ravel(),
-                "std": pa.array(std, mask=unknown),
-                "sem": pa.array(std / np.sqrt(self.count), mask=unknown),
-            }
-        )
-
-    def traces_table(self) -> pa.Table:
-        runs = np.repeat(np.arange(len(self.traces)), self.mean.size)
-        values = self.traces.transpose(0, 2, 1).ravel()
-        return pa.table({"run": runs} | self._index(len(self.traces)) | {"value": values})
-
-    def _index(self, repeats: int) -> dict[str, object]:
-        curves = np.tile(np.repeat(np.arange(len(self.curves)), len(self.steps)), repeats)
-        return {
-            "step": np.tile(self.steps, len(self.curves) * repeats),
-            "metric": pa.array(self.curves).take(curves),
-        }

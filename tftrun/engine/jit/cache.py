@@ -11,17 +11,20 @@ import pickle
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import llvmlite
+import numba
+import numpy as np
 from filelock import FileLock
 from numba.core.compiler import CompileResult
 from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 from tftrun.cell import digest
-from tftrun.store.files import write_atomically
+from tftrun.store.atomic import write_atomically
 
 
 def cache_folder() -> Path:
@@ -33,8 +36,8 @@ def cache_folder() -> Path:
 def cached(name: str, compile_kernel: Callable[[], CompileResult]) -> CompileResult:
     """The kernel called `name`, compiled only if no process has stored it yet."""
     context = cpu_target.target_context
-    context.refresh()
-    libraries = [version(library) for library in ("numba", "llvmlite", "numpy")]
+    rtsys.initialize(context)
+    libraries = [library.__version__ for library in (llvmlite, numba, np)]
     key = digest([name, libraries, sys.version, context.codegen().magic_tuple()], 32)
     path = cache_folder() / f"{key}.kernel"
     with ExitStack() as held:

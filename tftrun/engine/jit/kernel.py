@@ -9,8 +9,9 @@ from numba.core import types
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from tftrun.engine.jit.cache import cached
+from tftrun.engine.jit.calls import register_functions
 from tftrun.engine.jit.layout import CompileError, Layout
-from tftrun.engine.jit.lowering import copy_bytes, numba_type, register_functions
+from tftrun.engine.jit.lowering import copy_bytes, numba_type
 
 
 def _batch(part: Any, snapshot: Any, first_run: int, runs: int, first: int, steps: int) -> None:

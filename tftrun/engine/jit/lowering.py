@@ -2,35 +2,31 @@
 
 import inspect
 import operator
-from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import numpy as np
-from numba import from_dtype, njit
+from numba import from_dtype
 from numba.core import cgutils, types
 from numba.core.errors import TypingError
 from numba.core.extending import (
     NativeValue,
     infer_getattr,
     intrinsic,
-    lower_builtin,
     lower_getattr_generic,
     lower_setattr_generic,
     make_attribute_wrapper,
     models,
     overload,
-    register_jitable,
     register_model,
     unbox,
 )
-from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
+from numba.core.typing.templates import AttributeTemplate
 
 from tftrun.cell import digest
+from tftrun.engine.jit.calls import call_template
 from tftrun.engine.jit.generator import WORD, inline_draws
 from tftrun.engine.jit.layout import ArrayKind, Layout
-from tftrun.engine.source import is_built_in, source_digest
-from tftrun.part import COMPILED
+from tftrun.engine.source import source_digest
 
 LAYOUTS: dict[str, Layout] = {}
 """By type name. A type holds only its name, so that cached kernels pickle no classes."""
@@ -117,7 +113,7 @@ class Fields(AttributeTemplate):
             return field[0]
         function = inspect.getattr_static(LAYOUTS[part.name].cls, attribute, None)
         if inspect.isfunction(function):
-            return types.BoundFunction(_method(function), part)
+            return types.BoundFunction(call_template(function), part)
         return None
 
 
@@ -173,45 +169,3 @@ def copy_bytes(typing_context: Any, target: Any, source: Any, count: Any) -> Any
         cgutils.raw_memcpy(builder, to, start, args[2], 1)
 
     return types.none(target, source, count), generate
-
-
-def _options(function: Callable[..., Any]) -> dict[str, Any]:
-    """Users' code gets bounds checks: without them a wrong index is a silently wrong result."""
-    return {
-        "forceinline": True,
-        "error_model": "numpy",
-        "no_cfunc_wrapper": True,
-        "boundscheck": not is_built_in(function),
-    }
-
-
-@cache
-def _method(function: Callable[..., Any]) -> type[AbstractTemplate]:
-    """How a call to one method is typed and lowered, for any class that has it."""
-    dispatcher = njit(no_cpython_wrapper=True, **_options(function))(function)
-
-    class Call(AbstractTemplate):
-        key = function
-
-        def generic(self, args: Any, kwargs: Any) -> Any:
-            callee = types.Dispatcher(dispatcher)
-            return callee.get_call_type(self.context, (self.this, *args), kwargs).as_method()
-
-    @lower_builtin(function, PartType, types.VarArg(types.Any))
-    def call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        target = context.get_function(types.Dispatcher(dispatcher), signature)
-        context.add_linking_libs(getattr(target, "libs", ()))
-        return target(builder, args)
-
-    return Call
-
-
-def register_functions() -> None:
-    """Make the functions that carry the `compiled` mark callable from compiled code."""
-    for function in filter(inspect.isfunction, list(COMPILED)):
-        _register(function)
-
-
-@cache
-def _register(function: Callable[..., Any]) -> None:
-    register_jitable(**_options(function))(function)
