@@ -27,8 +27,12 @@ def test_an_edit_is_seen_in_the_same_process():
     assert len(tftrun.load("o")) == 1
 
 
-def test_an_edit_to_an_imported_file_is_seen_by_the_next_command():
-    own_agent("self.choice[ARM] = 1", top="from chosen import ARM")
+@pytest.mark.parametrize("late", [False, True])
+def test_an_edit_to_an_imported_file_is_seen_by_the_next_command(late):
+    if late:
+        own_agent("import chosen\nself.choice[chosen.ARM] = 1", mark="")
+    else:
+        own_agent("self.choice[ARM] = 1", top="from chosen import ARM")
     for arm in (1, 2):
         write("own/chosen.py", f"ARM = {arm}")
         assert command(f"--config-dir own agent=mine {ARMS} out=o").returncode == 0

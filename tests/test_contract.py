@@ -10,7 +10,7 @@ from tftrun.part import COMPILED
 
 GROUPS = [group for group in sorted(CATALOG.groups) if group != "study"]
 OPTIONS = [f"{group}={option}" for group in GROUPS for option in sorted(CATALOG.options(group))]
-SETTINGS = ["drift=random_walk", "drift=random_walk agent=kalman"]
+SETTINGS = ["drift=random_walk", "drift=random_walk agent=kalman", "env=damascus"]
 """Each option is tried in the first of these that accepts it."""
 
 

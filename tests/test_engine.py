@@ -97,3 +97,9 @@ def test_one_run_has_no_interval_and_still_gives_valid_json():
     summary = json.loads((cell.folder / "summary.json").read_text(), parse_constant=pytest.fail)
     assert summary["metrics"]["reward"]["low"] is None
     assert np.isnan(cell.curves["sem"]).all()
+
+
+def test_curves_do_not_alias_a_periodic_drift():
+    fixed = "env.means=[0,0] agent=constant agent.policy=[1,0] compile=false"
+    measured = measure(f"drift=periodic {fixed} runs=2 steps=200 points=4")
+    assert measured.traces[:, :, measured.curves.index("best_rate")] == pytest.approx(0.5)

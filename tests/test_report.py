@@ -29,11 +29,19 @@ def test_cells_that_differ_are_never_pooled():
     tftrun.run(f"{SMALL} runs=30 out=b")
     tftrun.run(f"{SMALL} seed=1 out=c")
     ranking = overview(tftrun.load("a", "b", "c")).tables["ranking"]
-    assert sorted(ranking.world.str[-6:] + " " + ranking.agent) == [
-        "seed=0 q_learning runs=20",
-        "seed=0 q_learning runs=30",
-        "seed=1 q_learning",
-    ]
+    assert ranking.world.str[-6:].tolist() == ["seed=0", "seed=1"]
+    assert ranking.regret[:1].tolist() == tftrun.load("b").cells.regret.tolist()
+
+
+def test_a_report_removes_its_own_stale_figures_and_no_others():
+    tftrun.run(f"{SMALL} metrics=tft out=a")
+    tftrun.run(f"{SMALL} out=b")
+    write("page/figures/mine.png", "")
+    assert main(["report", "a", "--out", "page"]) == 0
+    assert Path("page/figures/gain.png").exists()
+    assert main(["report", "b", "--out", "page"]) == 0
+    assert not Path("page/figures/gain.png").exists()
+    assert Path("page/figures/mine.png").exists()
 
 
 def test_a_users_names_stay_text():

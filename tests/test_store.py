@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from support import write
 
 import tftrun
 from tftrun.api import carry_out
@@ -113,3 +114,35 @@ def test_any_command_gets_one_short_folder_name():
     (folder,) = tftrun.run(f"{SMALL} agent/explore=ucb env.means=[{means}]").folders
     assert folder.parent == Path("outputs")
     assert len(folder.name) < 60
+
+
+def test_another_programs_manifest_is_left_alone():
+    write("web/manifest.json", '{"name": "my app"}')
+    with pytest.raises(tftrun.InputError, match="not tftrun's"):
+        tftrun.run(f"{SMALL} out=web")
+    assert [file.read_text() for file in Path("web").iterdir()] == ['{"name": "my app"}']
+
+
+def test_a_repeated_command_replaces_what_it_made_before_an_edit():
+    for alpha in (0.2, 0.3):
+        write("own/agent/mine.yaml", f"defaults: [q_learning, _self_]\nalpha: {alpha}")
+        tftrun.run(f"{SMALL} agent=mine out=o", config_dir="own")
+    assert tftrun.load("o").cells["agent.alpha"].tolist() == [0.3]
+
+
+def test_a_finished_study_survives_an_interrupted_rerun():
+    class Impatient(Progress):
+        def advance(self, steps):
+            raise KeyboardInterrupt
+
+    write("own/study/mine.yaml", "stages: {only: {common: 'agent.alpha=0.1,0.2'}}")
+    before = tftrun.run(f"study=mine {SMALL} out=o", config_dir="own").cells
+    request = Request(f"study=mine {SMALL} runs=4 out=o".split(), config_dirs=["own"])
+    with pytest.raises(KeyboardInterrupt):
+        carry_out(request, Impatient(), Tally())
+    assert tftrun.load("o").cells.equals(before)
+    assert list(tftrun.load("o").findings) == ["mine"]
+
+
+def test_the_stored_number_of_arms_is_the_one_that_was_played():
+    assert tftrun.run(f"{SMALL} env.arms=3,8 env.means=[0,1]").cells["env.arms"].tolist() == [2]

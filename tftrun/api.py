@@ -1,10 +1,10 @@
 """`tftrun.run`, which the command line also goes through."""
 
-import shlex
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from tftrun.config.cells import sweep
+from tftrun.config.overrides import split
 from tftrun.config.request import Request
 from tftrun.engine.execute import Progress, Tally
 from tftrun.engine.pool import Pool
@@ -20,7 +20,7 @@ def run(overrides: str | Sequence[str] = (), config_dir: str | Path | None = Non
 
     Sweeps need no `-m`. Raises `InputError` before anything runs, or `RunError` if cells failed.
     """
-    words = shlex.split(overrides) if isinstance(overrides, str) else list(overrides)
+    words = split(overrides) if isinstance(overrides, str) else list(overrides)
     words = [word for word in words if word not in ("-m", "--multirun")]
     request = Request(words, config_dirs=[config_dir] if config_dir else [])
     return carry_out(request, Progress(), Tally())

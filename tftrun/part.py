@@ -47,6 +47,14 @@ def _rectangular(rows: list[list[float]]) -> list[list[float]]:
     return rows
 
 
+def _square(rows: list[list[float]]) -> list[list[float]]:
+    if not 2 <= len(rows) == len(rows[0]):
+        raise ValueError(
+            f"the table is {len(rows)} × {len(rows[0])}, not square with 2 or more rows"
+        )
+    return rows
+
+
 Real = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Positive = Annotated[Real, Field(gt=0)]
 NonNegative = Annotated[Real, Field(ge=0)]
@@ -59,4 +67,5 @@ Count = Annotated[int, Field(strict=True, ge=1, le=10**10), WHOLE]
 Size = Annotated[int, Field(strict=True, ge=1, le=10_000), WHOLE]
 Vector = Annotated[list[Real], Field(min_length=1, max_length=10_000)]
 Matrix = Annotated[list[Vector], Field(min_length=1), AfterValidator(_rectangular)]
+Square = Annotated[Matrix, AfterValidator(_square)]
 Distribution = Annotated[list[Probability], AfterValidator(_sums_to_one)]

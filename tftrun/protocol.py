@@ -17,6 +17,9 @@ class Trait(Enum):
     ARM_MEANS = "env", "arms with a true mean each"
     BEST_ACTION = "env", "a best single action"
     GAUSSIAN_ARMS = "env", "unbounded arms with Gaussian noise"
+    DISCRETE_REWARDS = "env", "rewards from a fixed set of values"
+    PREDICTIONS = "env", "a predictor"
+    CATASTROPHES = "env", "catastrophes"
 
     ESTIMATES = "agent", "an estimate of each arm's mean"
     VARIANCES = "agent", "a variance for each estimate"
@@ -39,6 +42,10 @@ class Task:
 
     actions: int
     steps: int
+    reward_range: tuple[float, float]
+    """Bounds on the rewards or, where there are none, a range that holds nearly all of them."""
+    traits: frozenset[Trait]
+    """What the environment provides."""
 
 
 class Outcome(NamedTuple):
@@ -46,6 +53,14 @@ class Outcome(NamedTuple):
 
     action: int
     reward: float
+
+
+class Play(NamedTuple):
+    """An outcome against a predictor. Only an agent with hypotheses about it reads `prediction`."""
+
+    action: int
+    reward: float
+    prediction: int
 
 
 @compiled

@@ -4,3 +4,5 @@ arms: 4
 means: null  # a list, which sets the arms; null draws U(0, 1) in each run
 runs: 1000
 steps: 1000
+agent_defaults:
+  hypotheses: {independent: [0.2, 0.5, 0.8]}

@@ -7,28 +7,7 @@ import numpy as np
 from tftrun.agents.base import Belief, Rule
 from tftrun.part import Array, Count, NonNegative, Positive, Probability, Rng, compiled
 from tftrun.protocol import Task, Trait
-
-
-@compiled
-def largest(values: Array) -> float:
-    best = values[0]
-    for i in range(1, len(values)):
-        best = max(best, values[i])
-    return best
-
-
-@compiled
-def play_best(scores: Array, policy: Array) -> Array:
-    """Fill `policy` with the arg max of the scores. Exact ties share equally."""
-    best = largest(scores)
-    ties = 0.0
-    for i in range(len(scores)):
-        policy[i] = scores[i] == best
-        ties += policy[i]
-    if ties > 1:
-        for i in range(len(scores)):
-            policy[i] /= ties
-    return policy
+from tftrun.theory.numerics import play_best, softmax
 
 
 @compiled
@@ -88,19 +67,6 @@ class Uniform(Rule):
 
     def policy(self, belief: Belief) -> Array:
         return self.probabilities
-
-
-@compiled
-def softmax(values: Array, temperature: float, policy: Array) -> Array:
-    """Fill `policy` in proportion to exp(values/temperature), without overflow."""
-    best = largest(values)
-    total = 0.0
-    for i in range(len(values)):
-        policy[i] = math.exp((values[i] - best) / temperature)
-        total += policy[i]
-    for i in range(len(values)):
-        policy[i] /= total
-    return policy
 
 
 @compiled

@@ -21,7 +21,7 @@ def main(arguments: Namespace) -> None:
 
 
 def _newest() -> Path:
-    places = ("manifest.json", "*/manifest.json", "outputs/*/manifest.json")
+    places = ("manifest.json", "*/manifest.json", "outputs/**/manifest.json")
     found = [path for place in places for path in Path().glob(place)]
     found = [path for path in found if (path.parent / "cells").is_dir()]
     if not found:

@@ -61,4 +61,4 @@ def print_cells(results: Results) -> None:
         print(rows[0][0])
         print_table(["metric", "mean ± 95%"], zip(metrics, rows[0][1:], strict=True))
     else:
-        print_table(["cell (mean ± 95%)", *metrics], rows)
+        print_table(["cell (mean ± 95%)", *metrics], rows, numbers=True)

@@ -39,7 +39,7 @@ class Catalog:
         return self.groups[group]
 
     def check(self, group: str, option: object) -> None:
-        if option not in self.options(group):
+        if not isinstance(option, str) or option not in self.options(group):
             hint = suggestion(str(option), self.groups[group])
             raise InputError(f"{group} has no option '{option}'; {hint}")
 

@@ -9,7 +9,7 @@ import numpy as np
 from tftrun.cell import Cell, Config, is_spec
 from tftrun.config.compose import Composer, Tree
 from tftrun.config.overrides import Setting, expand
-from tftrun.engine.assemble import MissingTraitError, assemble
+from tftrun.engine.assemble import MissingTraitError, Parts, assemble
 from tftrun.engine.jobs import fingerprint
 from tftrun.engine.parameters import arguments, canonical, part_class, validate
 from tftrun.engine.streams import ROLES
@@ -25,11 +25,13 @@ def sweep(composer: Composer, settings: dict[str, Setting]) -> Iterator[Cell]:
     for values in expand(settings):
         config = _config(composer.compose(values, added))
         try:
-            _check(config)
+            parts = _check(config)
         except MissingTraitError as error:
             options = ", ".join(_providers(composer, error.trait))
             raise InputError(f"{error}; these do: {options}") from None
-        axes = {key: value for key, value in values.items() if settings[key].swept}
+        if config.env.get("arms"):  # a list of means or a table may have set another number
+            values["env.arms"] = config.env["arms"] = parts.env.actions
+        axes = {key: values[key] for key, setting in settings.items() if setting.swept}
         yield Cell.of(config, fingerprint(config), axes=axes)
 
 
@@ -38,6 +40,9 @@ def _config(tree: Tree) -> Config:
         del tree[key]
     for key in ("runs", "steps"):  # the environment's defaults, already copied to the top
         tree["env"].pop(key, None)
+    for key, value in tree["env"].pop("agent_defaults", {}).items():
+        if key in tree["agent"] and tree["agent"][key] is None:
+            tree["agent"][key] = value
     _check_subgroups(tree["agent"])
     for group in ("env", "drift", "agent"):
         tree[group] = canonical(tree[group], group)
@@ -53,9 +58,8 @@ def _check_subgroups(agent: dict[str, Any]) -> None:
             raise InputError(f"agent={agent['name']} takes no {what}, so drop agent/{key}")
 
 
-def _check(config: Config) -> frozenset[Trait]:
-    parts = assemble(config, dict.fromkeys(ROLES, np.random.default_rng(0)))
-    return parts.drift.provides | parts.env.provides | parts.agent.provides
+def _check(config: Config) -> Parts:
+    return assemble(config, dict.fromkeys(ROLES, np.random.default_rng(0)))
 
 
 def _providers(composer: Composer, trait: Trait) -> Iterator[str]:
@@ -63,5 +67,9 @@ def _providers(composer: Composer, trait: Trait) -> Iterator[str]:
     for option in composer.catalog.options(trait.group):
         with suppress(InputError):
             tree = composer.compose({trait.group: option})
-            if trait in part_class(tree[trait.group]).provides or trait in _check(_config(tree)):
+            cls = part_class(tree[trait.group])
+            if (
+                trait in cls.provides
+                or trait in getattr(_check(_config(tree)), trait.group).provides
+            ):
                 yield f"{trait.group}={option}"

@@ -1,7 +1,9 @@
 """Reads overrides in Hydra's grammar, and expands their sweeps."""
 
 import math
+import os
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import islice, product
@@ -33,7 +35,8 @@ def parse(overrides: Sequence[str], catalog: Catalog) -> dict[str, Setting]:
     for text in overrides:
         if literal := PATH_KEY.fullmatch(text):  # the grammar rejects spaces, accents and `~`
             key, path = literal.groups()
-            settings[key] = Setting([re.sub(r"""^(['"])(.*)\1$""", r"\2", path)])
+            unquoted = re.sub(r"""^(['"])(.*)\1$""", r"\2", path)
+            settings[key] = Setting([None if path == "null" else os.path.expanduser(unquoted)])  # noqa: PTH111
             continue
         override = _parse(text)
         key = override.key_or_group
@@ -46,6 +49,14 @@ def parse(overrides: Sequence[str], catalog: Catalog) -> dict[str, Setting]:
         adds = override.is_add() or override.is_force_add()
         settings[key] = Setting(_values(override, catalog), override.is_sweep_override(), adds)
     return settings
+
+
+def split(line: str) -> list[str]:
+    """A line of overrides as a shell would split it."""
+    try:
+        return shlex.split(line)
+    except ValueError as error:
+        raise InputError(f"cannot read '{line}': {error}") from None
 
 
 def expand(settings: dict[str, Setting]) -> Iterator[dict[str, Any]]:
@@ -76,7 +87,10 @@ def _values(override: Override, catalog: Catalog) -> list[Any]:
     if isinstance(glob := override.value(), Glob):
         values: list[Any] = glob.filter(list(catalog.options(override.key_or_group)))
     elif override.is_discrete_sweep():
-        values = [_plain(value) for value in islice(override.sweep_iterator(), MOST_CELLS + 1)]
+        try:
+            values = [_plain(value) for value in islice(override.sweep_iterator(), MOST_CELLS + 1)]
+        except (ValueError, HydraException) as error:
+            raise InputError(f"cannot read '{override.input_line}': {error}") from None
     else:
         raise InputError(f"'{override.input_line}' is continuous; list its values or use range()")
     if not values:

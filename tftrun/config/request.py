@@ -56,7 +56,7 @@ class Request:
         self.command = shlex.join(["tftrun", *flags, *science])
         """Reproduces the results anywhere, so it leaves out the folder and the workers."""
         self.workers = launch.workers or usable_cores()
-        self.out = Path(launch.out).expanduser() if launch.out else self._default_out()
+        self.out = Path(launch.out) if launch.out else self._default_out()
 
     def _default_out(self) -> Path:
         """Named from the command, in any order of its words, so that repeating it resumes it."""

@@ -3,12 +3,21 @@
 from tftrun.part import Array, compiled
 from tftrun.protocol import Part
 
+DEVIATIONS = 3
+"""How far a Gaussian is taken to reach, where a range is needed."""
+
 
 class Drift(Part):
     """A path with one value per step and dimension, added to the environment's base.
 
     The constructor may ask for `dimensions`, `steps` and `rng`.
     """
+
+    amplitude = 0.0
+
+    def extent(self) -> tuple[float, float]:
+        """The range of the path. Where it has no bounds, a range that holds nearly all of it."""
+        return -self.amplitude, self.amplitude
 
     def start(self) -> None:
         """Draw whatever stays fixed for a run."""
@@ -22,6 +31,9 @@ class Table(Drift):
     """A path that replaces the environment's base, and sets its number of dimensions."""
 
     rows: Array
+
+    def extent(self) -> tuple[float, float]:
+        return self.rows.min(), self.rows.max()
 
 
 @compiled

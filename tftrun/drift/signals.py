@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from tftrun.drift.base import Drift, reflect
+from tftrun.drift.base import DEVIATIONS, Drift, reflect
 from tftrun.part import NonNegative, Positive, Probability, Real, Rng, compiled
 from tftrun.protocol import Trait
 
@@ -26,7 +26,8 @@ class Still(Drift):
 class Linear(Drift):
     """x = ±rate·t, with a random sign."""
 
-    def __init__(self, dimensions: int, rng: Rng, rate: NonNegative) -> None:
+    def __init__(self, dimensions: int, steps: int, rng: Rng, rate: NonNegative) -> None:
+        self.amplitude = rate * steps
         self.rng = rng
         self.slopes = np.full(dimensions, rate)
 
@@ -44,19 +45,20 @@ class RandomWalk(Drift):
     """x ← x + N(0, q) from 0, reflected at ±A if there is one."""
 
     def __init__(
-        self, dimensions: int, rng: Rng, q: NonNegative, amplitude: Positive | None
+        self, dimensions: int, steps: int, rng: Rng, q: NonNegative, amplitude: Positive | None
     ) -> None:
         self.rng = rng
         self.q = q
         self.deviation = math.sqrt(q)
-        self.amplitude = amplitude or math.inf
+        self.wall = amplitude or math.inf
+        self.amplitude = amplitude or DEVIATIONS * math.sqrt(q * steps)
         self.x = np.zeros(dimensions)
         if amplitude is None:
             self.provides = frozenset({Trait.RANDOM_WALK})
 
     def offset(self, t: int, i: int) -> float:
         moved = self.x[i] + self.deviation * self.rng.standard_normal()
-        self.x[i] = reflect(moved, -self.amplitude, self.amplitude)
+        self.x[i] = reflect(moved, -self.wall, self.wall)
         return self.x[i]
 
 

@@ -11,12 +11,13 @@ from tftrun.engine.parameters import SUPPLIED, arguments, parameters, part_class
 from tftrun.envs.base import Env
 from tftrun.errors import InputError
 from tftrun.metrics.base import Metric
-from tftrun.metrics.basic import BestRate, Score
+from tftrun.metrics.basic import BestRate, Catastrophes, Score
 from tftrun.part import Rng
 from tftrun.protocol import Part, Trait
 
 ALWAYS = {
-    cls.__name__: {"_target_": f"{cls.__module__}.{cls.__name__}"} for cls in (Score, BestRate)
+    cls.__name__: {"_target_": f"{cls.__module__}.{cls.__name__}"}
+    for cls in (Score, BestRate, Catastrophes)
 }
 
 
@@ -39,6 +40,7 @@ class Parts:
 def assemble(config: Config, rngs: Mapping[str, Rng]) -> Parts:
     """Construct every part, each with the random stream of its role."""
     drift, env = _world(config, rngs)
+    env.meet(drift)
     traits = drift.provides | env.provides
     _require(config, "agent", config.agent, traits)
     task = env.task(config.steps)
@@ -112,5 +114,7 @@ def _build(spec: Spec, key: str, kind: type, **context: Any) -> Any:
     values |= {name: value for name, value in context.items() if name in arguments(cls)}
     try:
         return cls(**values)
+    except OverflowError as error:
+        raise InputError(f"{_title(key, spec)}: one of its values is too large to use") from error
     except (ValueError, ArithmeticError) as error:
         raise InputError(f"{_title(key, spec)}: {error}") from error

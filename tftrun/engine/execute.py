@@ -1,13 +1,15 @@
 """Plays the cells that a results folder lacks, and stores each as it finishes."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from tftrun.cell import Cell
-from tftrun.engine.jobs import split
+from tftrun.engine.jobs import schedule
 from tftrun.engine.pool import Pool
 from tftrun.store.cells import is_whole, write_cell
+from tftrun.store.measurements import Measurements
 
 
 class Progress:
@@ -32,6 +34,22 @@ class Tally:
         return cell.id in self.computed or cell.id in self.reused or cell.id in self.failures
 
 
+class Assembly:
+    """Joins a cell's blocks in the order of their runs, whatever order they finish in."""
+
+    def __init__(self) -> None:
+        self.waiting: dict[int, Measurements] = {}
+        self.joined: Measurements | None = None
+
+    def add(self, runs: range, block: Measurements) -> None:
+        self.waiting[runs.start] = block
+        while following := self.waiting.pop(self.joined.count if self.joined else 0, None):
+            if self.joined:
+                self.joined.extend(following)
+            else:
+                self.joined = following
+
+
 def execute(cells: Sequence[Cell], out: Path, pool: Pool, progress: Progress, tally: Tally) -> None:
     """A cell that fails is noted in the tally, and costs no other."""
     missing = {cell.id: cell for cell in cells if cell not in tally}
@@ -40,19 +58,16 @@ def execute(cells: Sequence[Cell], out: Path, pool: Pool, progress: Progress, ta
             tally.reused.add(missing.pop(cell.id).id)
     progress.expect(sum(cell.config.runs * cell.config.steps for cell in missing.values()))
 
-    jobs = (job for cell in missing.values() for job in split(cell) if cell not in tally)
+    assemblies: defaultdict[str, Assembly] = defaultdict(Assembly)
+    jobs = (job for job in schedule(missing.values()) if job.cell not in tally)
     for (cell, runs), result in pool.map(jobs):
-        if cell in tally:
-            continue
         if isinstance(result, str):
-            tally.failures[cell.id] = f"{cell.label}: {result}"
-            progress.advance((cell.config.runs - runs.start) * cell.config.steps)
-            continue
-        if runs.start == 0:
-            measured = result
-        else:
-            measured.extend(result)
-        if runs.stop == cell.config.runs:
-            write_cell(out, cell, measured)
-            tally.computed.add(cell.id)
+            tally.failures.setdefault(cell.id, f"{cell.label}: {result}")
+            assemblies.pop(cell.id, None)
+        elif cell not in tally:
+            assemblies[cell.id].add(runs, result)
+            if (joined := assemblies[cell.id].joined) and joined.count == cell.config.runs:
+                write_cell(out, cell, joined)
+                tally.computed.add(cell.id)
+                del assemblies[cell.id]
         progress.advance(len(runs) * cell.config.steps)

@@ -65,6 +65,7 @@ def _compile_failure(block: Block, message: str) -> str:
     lines = [re.sub(r"\x1b\[\d+m", "", line).strip() for line in message.splitlines()]
     noise = ("Failed in nopython", "- Resolution failure", "No implementation of function Function")
     cause = next((line for line in lines if line and not line.startswith(noise)), message)
+    cause = cause.replace(">>>", "there is no compiled").rstrip(".")
     for file, line in re.findall(r'File "(.+?)", line (\d+)', message):
         owners = [cls for cls in classes if Path(inspect.getfile(cls)).name == Path(file).name]
         for cls in sorted(owners, key=lambda cls: int(line) not in _extent(cls)):

@@ -1,6 +1,7 @@
 """Splits cells into jobs, and carries one out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +29,18 @@ def fingerprint(config: Config) -> str:
     return source_digest(map(part_class, config.specs()))
 
 
-def split(cell: Cell) -> Iterator[Job]:
+def schedule(cells: Iterable[Cell]) -> Iterator[Job]:
+    """Every job. Those that need a new kernel come first, so that workers compile side by side."""
+    seen, queues = set(), []
+    for cell in cells:
+        queues.append(_split(cell))
+        if (classes := tuple(spec["_target_"] for spec in cell.config.specs())) not in seen:
+            seen.add(classes)
+            yield next(queues[-1])
+    yield from chain.from_iterable(queues)
+
+
+def _split(cell: Cell) -> Iterator[Job]:
     """Blocks that are long enough to hide their set-up, and do not depend on the worker count."""
     config = cell.config
     fast = config.compile and all(part_class(spec) in COMPILED for spec in config.specs())

@@ -43,10 +43,15 @@ class Ledger:
                 width += shape[0] if shape else 1
         self.curve_names = list(curves)
         self.curve_gauges = np.array(list(curves.values()))
+        cumulative = {name for metric in metrics for name in metric.cumulative}
+        self.averaged = np.array([name not in cumulative for name in curves])
+        self.pending = np.zeros(len(curves))
+        """Each curve's sum since the last recorded step. Sampling would alias a periodic drift."""
 
         self.ends = np.array([steps // 2, steps * 9 // 10, steps - 1, steps])
         self.sums = np.zeros((len(runs), len(self.ends), width))
         self.recorded = recorded_steps(steps, config.points)
+        self.shares = 1 / np.diff(self.recorded, prepend=0)
         self.mean = np.zeros((len(self.recorded), len(curves)))
         self.squares = np.zeros_like(self.mean)
         traced = min(len(runs), max(0, config.traces - runs.start))
@@ -67,18 +72,24 @@ class Ledger:
         for gauge in range(len(gauges)):
             sums[gauge] += gauges[gauge]
 
-        point = self.point
-        if t == self.recorded[point]:
-            mean, squares = self.mean[point], self.squares[point]
-            for curve in range(len(mean)):  # Welford's update
-                value = gauges[self.curve_gauges[curve]]
-                surprise = value - mean[curve]
-                mean[curve] += surprise * self.weight
-                squares[curve] += surprise * (value - mean[curve])
-            if self.run < len(self.traces):
-                for curve in range(len(mean)):
-                    self.traces[self.run, point, curve] = gauges[self.curve_gauges[curve]]
+        for curve in range(len(self.pending)):
+            self.pending[curve] += gauges[self.curve_gauges[curve]]
+        if t == self.recorded[self.point]:
+            self.record(self.point, gauges)
             self.point += 1
+
+    def record(self, point: int, gauges: Attributes) -> None:
+        mean, squares = self.mean[point], self.squares[point]
+        for curve in range(len(mean)):
+            value = self.pending[curve] * self.shares[point]
+            if not self.averaged[curve]:
+                value = gauges[self.curve_gauges[curve]]
+            self.pending[curve] = 0.0
+            surprise = value - mean[curve]  # Welford's update
+            mean[curve] += surprise * self.weight
+            squares[curve] += surprise * (value - mean[curve])
+            if self.run < len(self.traces):
+                self.traces[self.run, point, curve] = value
 
     def measurements(self) -> Measurements:
         """What the block adds to its cell."""

@@ -1,13 +1,12 @@
-"""Runs jobs on worker processes, in order, and outlives any one of them."""
+"""Runs jobs on worker processes, and outlives any one of them."""
 
 import os
 import signal
 import threading
 import time
-from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future
-from itertools import islice
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from itertools import chain, islice
 from typing import Any, Self
 
 import loky
@@ -38,37 +37,30 @@ class Pool:
         self._stop()
 
     def map(self, jobs: Iterable[Job]) -> Iterator[tuple[Job, Result]]:
-        """Each job with its result, in order. Only a few are in flight at a time."""
+        """Each job with its result, as they finish. Only a few are in flight at a time."""
         pending = iter(jobs)
-        first = list(islice(pending, 1 if self.workers == 1 else 16 * self.workers))
+        first = list(islice(pending, 1 if self.workers == 1 else 2 * self.workers))
         if len(first) == 1:
-            yield first[0], work(first[0])
-            yield from ((job, work(job)) for job in pending)
+            yield from ((job, work(job)) for job in chain(first, pending))
             return
-        flight = deque((job, self._submit(job)) for job in first)
+        flight = {self._submit(job): job for job in first}
         while flight:
-            job, future = flight.popleft()
-            try:
-                result = future.result()
-            except loky.BrokenProcessPool:
-                result = self._alone(job)
-                flight = deque((other, self._again(other, old)) for other, old in flight)
-            yield job, result
-            flight.extend((other, self._submit(other)) for other in islice(pending, 1))
+            done = wait(flight, return_when=FIRST_COMPLETED).done
+            if any(map(_lost, done)):  # a dead worker takes every unfinished job with it
+                done = wait(flight).done
+                self._stop()
+            for future in done:
+                job = flight.pop(future)
+                yield job, self._alone(job) if _lost(future) else future.result()
+            flight |= {self._submit(job): job for job in islice(pending, len(done))}
 
     def _alone(self, job: Job) -> Result:
         """A worker died. This job is to blame only if that happens again while it runs alone."""
         for _ in range(3):
+            if not _lost(future := self._submit(job)):
+                return future.result()
             self._stop()
-            try:
-                return self._submit(job).result()
-            except loky.BrokenProcessPool:
-                continue
-        self._stop()
         return f"its worker process died each time it played runs {job.runs[0]} to {job.runs[-1]}"
-
-    def _again(self, job: Job, old: Future[Result]) -> Future[Result]:
-        return old if old.done() and old.exception() is None else self._submit(job)
 
     def _submit(self, job: Job) -> Future[Result]:
         if self._executor is None:
@@ -86,6 +78,10 @@ class Pool:
         if self._executor is not None:
             self._executor.shutdown(kill_workers=True)
             self._executor = None
+
+
+def _lost(future: Future[Result]) -> bool:
+    return isinstance(future.exception(), loky.BrokenProcessPool)
 
 
 def _attend(parent: int) -> None:

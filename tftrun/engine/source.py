@@ -7,7 +7,7 @@ import pkgutil
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
-from importlib.util import resolve_name
+from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +46,7 @@ def load_class(target: str) -> type:
     module = target.rpartition(".")[0]
     if module == "__main__":
         raise InputError(f"workers cannot import {target}; move the class into a module")
-    if module not in _loaded and _is_users(module):  # imported earlier, so perhaps since edited
+    if module in sys.modules and module not in _loaded and _is_users(module):  # maybe since edited
         _forget(_closure([module]))
     # Bytecode is trusted by the second and by size, which a quick edit can leave unchanged.
     before = sys.dont_write_bytecode
@@ -82,7 +82,7 @@ def forget_edited_modules() -> None:
 def _forget(modules: Iterable[str]) -> None:
     for name in list(modules):
         if _is_users(name):
-            del sys.modules[name]
+            sys.modules.pop(name, None)
         _loaded.pop(name, None)
 
 
@@ -99,7 +99,16 @@ def _closure(modules: Iterable[str]) -> dict[str, str]:
 
 
 def _file(module: str) -> Path | None:
-    file = getattr(sys.modules.get(module), "__file__", None)
+    """A module's source. One that is imported inside a function may not be loaded yet."""
+    if module in sys.modules:
+        file = getattr(sys.modules[module], "__file__", None)
+    else:
+        parent = module.rpartition(".")[0]
+        try:
+            spec = find_spec(module) if not parent or _is_users(parent) else None
+        except (ImportError, ValueError):
+            spec = None
+        file = spec.origin if spec else None
     return Path(file).resolve() if file and file.endswith(".py") else None
 
 
@@ -113,16 +122,18 @@ def _describe(module: str) -> tuple[str, list[str]]:
     if file is None:
         return "", []
     if module not in _loaded:
-        imports = _imports(file, sys.modules[module].__package__)
+        imports = _imports(file, module if file.stem == "__init__" else module.rpartition(".")[0])
         _loaded[module] = file_digest(file), list(imports)
     return _loaded[module]
 
 
-def _imports(file: Path, package: str | None) -> Iterator[str]:
+def _imports(file: Path, package: str) -> Iterator[str]:
     for node in ast.walk(ast.parse(file.read_bytes())):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
+            if node.level and not package:
+                continue
             parent = resolve_name("." * node.level + (node.module or ""), package)
             yield parent
             yield from (f"{parent}.{alias.name}" for alias in node.names)

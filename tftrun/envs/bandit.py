@@ -6,10 +6,11 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from tftrun.drift.base import reflect
-from tftrun.envs.base import Env
-from tftrun.part import Array, NonNegative, Probability, Rng, Size, Vector, compiled
+from tftrun.drift.base import Drift, reflect
+from tftrun.envs.base import Env, nominal_range
+from tftrun.part import Array, Index, NonNegative, Probability, Rng, Size, Vector, compiled
 from tftrun.protocol import Outcome, Trait, draw
+from tftrun.theory.numerics import play_best
 
 
 class Bandit(Env):
@@ -27,6 +28,7 @@ class Bandit(Env):
         self.actions = self.dimensions = len(self.base)
         self.means = np.zeros(self.actions)
         self.best = 0.0
+        self.optimum = np.zeros(self.actions)
 
     def draw_mean(self) -> float:
         raise NotImplementedError
@@ -43,6 +45,9 @@ class Bandit(Env):
                 self.base[arm] = self.draw_mean()
 
     def advance(self, t: int, offsets: Array) -> None:
+        self.follow(offsets)
+
+    def follow(self, offsets: Array) -> None:
         best = -math.inf
         for arm in range(len(self.means)):
             mean = self.bound(self.base[arm] + offsets[arm])
@@ -67,6 +72,16 @@ class Bandit(Env):
             total += policy[arm] * (self.means[arm] == self.best)
         return total
 
+    def best_policy(self) -> Array:
+        return play_best(self.means, self.optimum)
+
+    def action_value(self, policy: Array, action: int) -> float:
+        return self.means[action]
+
+    def ratifiable(self) -> list[Array]:
+        """Nothing reads the policy, so these are the best arms."""
+        return list(np.eye(self.actions)[self.means == self.means.max()])
+
 
 @compiled
 class GaussianBandit(Bandit):
@@ -80,6 +95,9 @@ class GaussianBandit(Bandit):
         if sigma > 0:
             self.provides |= {Trait.GAUSSIAN_ARMS}
 
+    def meet(self, drift: Drift) -> None:
+        self.reward_range = nominal_range(self.base, drift, self.sigma + self.random_base)
+
     def draw_mean(self) -> float:
         return self.rng.standard_normal()
 
@@ -88,8 +106,27 @@ class GaussianBandit(Bandit):
 
 
 @compiled
+class Switching(GaussianBandit):
+    """Arm 0 has mean 1 and the rest 0, until it swaps with the last arm after `switch_at` steps."""
+
+    def __init__(
+        self, rng: Rng, arms: Annotated[Size, Field(ge=2)], sigma: NonNegative, switch_at: Index
+    ) -> None:
+        super().__init__(rng, None, arms, sigma, [1.0] + [0.0] * (arms - 1))
+        self.switch_at = switch_at
+        self.provides -= {Trait.GAUSSIAN_ARMS}  # its means do more than follow the drift
+
+    def advance(self, t: int, offsets: Array) -> None:
+        if t == self.switch_at + 1:
+            self.base[0], self.base[-1] = 0.0, 1.0
+        self.follow(offsets)
+
+
+@compiled
 class BernoulliBandit(Bandit):
     """r ~ Bernoulli(μ), with μ reflected into [0, 1]. Unless listed, base means are U(0, 1)."""
+
+    provides = Bandit.provides | {Trait.DISCRETE_REWARDS}
 
     def __init__(
         self,

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from tftrun.drift.base import DEVIATIONS, Drift
 from tftrun.part import Array
 from tftrun.protocol import Part, Task
 
@@ -17,10 +18,14 @@ class Env(Part):
     actions: int
     dimensions: int
     """How many parameters drift."""
+    reward_range = (0.0, 1.0)
+
+    def meet(self, drift: Drift) -> None:
+        """Settle whatever depends on the drift, such as the range of the rewards."""
 
     def task(self, steps: int) -> Task:
         """What agents are told."""
-        return Task(self.actions, steps)
+        return Task(self.actions, steps, self.reward_range, self.provides)
 
     def start(self) -> None:
         """Draw this run's base."""
@@ -40,3 +45,10 @@ class Env(Part):
     def regret(self, policy: Array) -> float:
         """The best policy's expected reward now, less this one's."""
         raise NotImplementedError
+
+
+def nominal_range(base: Array, drift: Drift, deviation: float) -> tuple[float, float]:
+    """A range for base + path + Gaussian noise that holds nearly all of it."""
+    low, high = drift.extent()
+    margin = DEVIATIONS * deviation
+    return float(base.min() + low - margin), float(base.max() + high + margin)

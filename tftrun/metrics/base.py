@@ -27,7 +27,9 @@ class Metric(Part):
     gauges: tuple[str, ...] = ()
     """The attributes, floats or vectors, that `record` sets."""
     curves: tuple[str, ...] = ()
-    """The gauges that are also kept by step."""
+    """The gauges that are also kept by step, as means since the last recorded step."""
+    cumulative: tuple[str, ...] = ()
+    """The curves that already cover the run so far, and are recorded as they stand."""
 
     def record(self, env: Any, agent: Any, policy: Array, outcome: Any) -> None:
         """Measure a step, before the agent has learned from it."""

@@ -4,6 +4,7 @@ from typing import Any
 
 from tftrun.envs.bandit import Bandit
 from tftrun.envs.base import Env
+from tftrun.envs.trap import CATASTROPHE, Trap
 from tftrun.metrics.base import Averages, Metric
 from tftrun.part import Array, compiled
 from tftrun.protocol import Outcome, Trait
@@ -14,6 +15,7 @@ class Score(Metric):
     """The reward received, and the regret so far, which comes from the truth alone."""
 
     gauges = curves = ("reward", "regret")
+    cumulative = ("regret",)
 
     def __init__(self) -> None:
         self.reward = 0.0
@@ -43,3 +45,23 @@ class BestRate(Metric):
 
     def record(self, env: Bandit, agent: Any, policy: Array, outcome: Outcome) -> None:
         self.best_rate = env.best_rate(policy)
+
+
+@compiled
+class Catastrophes(Metric):
+    """Whether the world is a risky one, and whether a catastrophe has struck yet."""
+
+    applies_to = frozenset({Trait.CATASTROPHES})
+    gauges = ("catastrophe", "risky")
+    curves = cumulative = ("catastrophe",)
+
+    def __init__(self) -> None:
+        self.catastrophe = self.risky = 0.0
+
+    def record(self, env: Trap, agent: Any, policy: Array, outcome: Outcome) -> None:
+        self.risky = 1.0 * env.risky
+        if outcome.reward == CATASTROPHE:
+            self.catastrophe = 1.0
+
+    def columns(self, mean: Averages) -> dict[str, Array]:
+        return {name: mean.last_step[name] for name in self.gauges}

@@ -9,10 +9,11 @@ from tftrun.cell import digest
 from tftrun.store.results import Results, StoredCell
 
 HEADLINE = {
+    "regret": "Cumulative regret",
     "reward": "Reward per step",
     "late_reward": "Reward over the last tenth",
-    "regret": "Cumulative regret",
     "best_rate": "P(best action)",
+    "catastrophe": "P(a catastrophe so far)",
     "mismatch_mse": "Squared mismatch δ²",
     "tracking_mse": "Squared error, over all arms",
     "gain": "Gain",
@@ -39,9 +40,25 @@ def telling(results: Results) -> list[str]:
     return list(dict.fromkeys(key for (key, *_), values in seen.items() if len(values) > 1))
 
 
+def needed(groups: Sequence[Results], keys: list[str]) -> list[str]:
+    """The keys, less any list that was not swept and tells no two cells of a group apart."""
+
+    def distinct(chosen: list[str]) -> int:
+        return sum(len({describe(cell, chosen) for cell in group}) for group in groups)
+
+    cells = [cell for group in groups for cell in group]
+    for key in keys:
+        listed = any(
+            isinstance(c.settings.get(key), list) and key not in c.entry.axes for c in cells
+        )
+        if listed and distinct(fewer := [k for k in keys if k != key]) == distinct(keys):
+            keys = fewer
+    return keys
+
+
 def labels(results: Results, always: Sequence[str] = ("env", "drift", "agent")) -> list[str]:
     """For each cell, the settings that tell it from the others, as overrides."""
-    keys = telling(results) or list(always)
+    keys = needed([results], telling(results)) or list(always)
     names = [describe(cell, keys) for cell in results]
     cells = Counter(
         name for name, _ in {(n, c.entry.id) for n, c in zip(names, results, strict=True)}
@@ -66,18 +83,15 @@ def show(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
-def agent_labels(results: Results) -> list[str]:
+def agent_labels(worlds: Sequence[Results]) -> dict[StoredCell, str]:
     """Short names for legends, such as `kalman, ucb, q=0.1`. One agent gets one name."""
-    keys = {
-        name: telling(Results(cell for cell in results if cell.agent == name))
-        for name in {cell.agent for cell in results}
-    }
-    names = []
-    for cell in results:
-        words = [cell.agent]
-        for key in keys[cell.agent]:
-            if key.startswith("agent") and key in cell.settings:
-                value = show(cell[key])
-                words.append(f"{key.rpartition('.')[2]}={value}" if "." in key else value)
-        names.append(", ".join(words))
+    names = {}
+    for agent in {cell.agent for world in worlds for cell in world}:
+        groups = [Results(cell for cell in world if cell.agent == agent) for world in worlds]
+        cells = Results(cell for group in groups for cell in group)
+        keys = needed(groups, [key for key in telling(cells) if key.startswith("agent")])
+        for cell in cells:
+            values = {key: show(cell[key]) for key in keys if key in cell.settings}
+            words = [f"{k.rpartition('.')[2]}={v}" if "." in k else v for k, v in values.items()]
+            names[cell] = ", ".join([agent, *words])
     return names

@@ -96,7 +96,8 @@ class Canvas:
             "linestyle": "",
         }
         self.axes.errorbar(x, rows[layer.y], _errors(layer, rows), elinewidth=1, **style)
-        return Line2D([], [], marker=look.marker, color=look.colour, linestyle="")
+        handle = Line2D([], [], marker=look.marker, color=look.colour, linestyle="")
+        return handle if layer.by != layer.x else None
 
     def _bars(self, layer: Layer, rows: pd.DataFrame, look: Look) -> Any:
         x = self._positions(rows[layer.x].astype(str), spread=0.8)

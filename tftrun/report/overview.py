@@ -31,7 +31,7 @@ def overview(results: Results) -> Findings:
     cut = len(ranked) > MOST_WORLDS or any(len(world.rivals) > MOST_RIVALS for world, _ in ranked)
     note = f" Only the best {MOST_RIVALS} agents of the first {MOST_WORLDS} worlds appear." * cut
     recorded = {name for world in shown for c in world.rivals.values() for name in c.curves.metric}
-    for metric in sorted(HEADLINE, key=lambda name: name != "regret"):
+    for metric in HEADLINE:
         if metric in recorded:
             _add_curves(findings, shown, metric, note)
     _add_spread(findings, shown, note)
@@ -61,8 +61,19 @@ def _add_curves(findings: Findings, shown: list[World], metric: str, note: str) 
         for name, cell in world.rivals.items()
     )
     line = Layer(mark="line", table=metric, x="step", y="mean", by="agent")
+    layers = [line]
+    if metric == "reward":
+        findings.tables["optimum"] = pd.concat(
+            pd.concat(cell.curve("optimum") for cell in world.rivals.values())
+            .drop_duplicates("step")
+            .assign(world=world.name)
+            for world in shown
+        )
+        layers.append(
+            Layer(mark="line", table="optimum", x="step", y="mean", label="Optimum", reference=True)
+        )
     panels = [
-        Panel(title=world, xlabel="Step", ylabel=HEADLINE[metric], layers=[line.of(world=world)])
+        Panel(title=world, xlabel="Step", ylabel=HEADLINE[metric], layers=layers).of(world=world)
         for world in table.world.unique()
     ]
     caption = f"{HEADLINE[metric]}: the mean over runs, with its 95% interval.{note}"
@@ -77,7 +88,7 @@ def _add_spread(findings: Findings, shown: list[World], note: str) -> None:
     )
     runs = Layer(mark="faint", table="spread", x="step", y="value", z="run", by="agent")
     panels = [
-        Panel(title=world, xlabel="Step", ylabel=HEADLINE["regret"], layers=[runs.of(world=world)])
+        Panel(title=world, xlabel="Step", ylabel=HEADLINE["regret"], layers=[runs]).of(world=world)
         for world in table.world.unique()
     ]
     if panels:

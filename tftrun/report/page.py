@@ -44,14 +44,26 @@ def write_report(results: Results, out: Path) -> Path:
     page = environment.get_template("report.html").render(
         sections=shown,
         failures=[entry.failure for entry in results.failed],
+        unfinished=sorted({c.entry.study for c in results if c.entry.study} - {*results.findings}),
         commands=list(dict.fromkeys(cell.entry.command for cell in results)),
         cells=readable(_cell_table(results)),
         provenance=sorted({_provenance(cell.summary.provenance) for cell in results}),
     )
-    for file, data in files.items():
-        write_atomically(out / "figures" / file, data)
+    _replace_figures(out / "figures", files)
     write_atomically(out / "report.html", page.encode())
     return out / "report.html"
+
+
+def _replace_figures(folder: Path, files: dict[str, bytes]) -> None:
+    """Write the figures, and remove those of the last report. Files of the user's own stay."""
+    record = folder / ".written"
+    earlier = record.read_text().split() if record.exists() else []
+    for name, data in files.items():
+        write_atomically(folder / name, data)
+    for path in folder.glob("*"):
+        if path.name in earlier and path.name not in files:
+            path.unlink(missing_ok=True)
+    write_atomically(record, "\n".join(files).encode())
 
 
 def _sections(results: Results) -> dict[str, Findings]:

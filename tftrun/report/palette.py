@@ -4,9 +4,11 @@ from collections.abc import Iterable
 from itertools import count
 from typing import Any, NamedTuple
 
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#777777")
-"""Okabe and Ito's, with an indigo and a grey in place of their yellow and black."""
-MARKERS = "osD^vPX*"
+COLOURS = (
+    *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"),  # Okabe and Ito
+    *("#332288", "#999933", "#882255", "#777777"),  # Tol
+)
+MARKERS = "osD^vPX*<>"
 DASHES = ("-", (0, (6, 1.5)), (0, (1, 1)), (0, (4, 1, 1, 1)))
 
 

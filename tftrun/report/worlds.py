@@ -14,18 +14,27 @@ class World(NamedTuple):
 
 
 def worlds(results: Results) -> list[World]:
-    grouped: dict[str, list[StoredCell]] = {}
+    grouped: dict[str, dict[str, StoredCell]] = {}
     for cell in results:
         world = {key: value for key, value in cell.settings.items() if is_world(key)}
-        grouped.setdefault(json.dumps(world, sort_keys=True), []).append(cell)
-    firsts = [cells[0] for cells in grouped.values()]
-    agents = dict(zip(results, agent_labels(results), strict=True))
+        rivals = grouped.setdefault(json.dumps(world, sort_keys=True), {})
+        source = cell.summary.provenance["source"]
+        agent = json.dumps([cell.agent, cell.summary.config["agent"], source], sort_keys=True)
+        # Cells that differ only in what they record are one agent. The fullest stands for it.
+        rivals[agent] = max(rivals.get(agent, cell), cell, key=_fullness)
+    groups = [list(rivals.values()) for rivals in grouped.values()]
+    firsts = [cells[0] for cells in groups]
+    agents = agent_labels([Results(cells) for cells in groups])
     found = []
-    for cells in grouped.values():
+    for cells in groups:
         namesakes = Results(first for first in firsts if first.world == cells[0].world)
         detail = describe(cells[0], [key for key in telling(namesakes) if is_world(key)])
         found.append(World(f"{cells[0].world} {detail}".strip(), _rivals(cells, agents)))
     return found
+
+
+def _fullness(cell: StoredCell) -> tuple[int, int]:
+    return cell["runs"], len(cell.summary.metrics)
 
 
 def _rivals(cells: list[StoredCell], agents: dict[StoredCell, str]) -> dict[str, StoredCell]:

@@ -1,5 +1,6 @@
 """What an analysis stores: claims, tidy tables, and descriptions of figures over those tables."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -65,6 +66,10 @@ class Panel(BaseModel):
     log: Literal["", "x", "y", "xy", "z", "xyz"] = ""
     ylim: tuple[float, float] | None = None
 
+    def of(self, **where: Any) -> "Panel":
+        """The same panel, for the rows that have these values."""
+        return self.model_copy(update={"layers": [layer.of(**where) for layer in self.layers]})
+
 
 class Figure(BaseModel):
     name: Name
@@ -98,6 +103,10 @@ class Findings:
         """Add a table for figures to draw on, from anything that pandas takes."""
         self.tables[name] = pd.DataFrame(rows)
         return self.tables[name]
+
+    def stack(self, name: str, tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
+        """Add a table made of others."""
+        return self.table(name, pd.concat(tables, ignore_index=True))
 
     def draw(self, name: str, caption: str, *panels: Panel, columns: int = 3) -> None:
         figure = Figure(name=name, caption=caption, panels=list(panels), columns=columns)

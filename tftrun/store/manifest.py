@@ -8,6 +8,7 @@ from filelock import FileLock
 from pydantic import BaseModel
 
 from tftrun.cell import Cell, Place, digest
+from tftrun.errors import InputError
 from tftrun.store.atomic import write_atomically
 from tftrun.store.files import (
     FORMAT,
@@ -47,9 +48,10 @@ def locked(out: Path) -> Iterator[None]:
 
 def prepare_folder(out: Path) -> None:
     """Fail before any work is done if the folder cannot take results."""
+    _current(out)
     out.mkdir(parents=True, exist_ok=True)
     with locked(out):
-        _current(out)
+        (out / "cells").mkdir(exist_ok=True)
 
 
 def entries(cells: Sequence[Cell], command: str, failures: Mapping[str, str]) -> list[Entry]:
@@ -68,22 +70,27 @@ def entries(cells: Sequence[Cell], command: str, failures: Mapping[str, str]) ->
 
 
 def register(out: Path, new: Sequence[Entry], findings: Findings | None = None) -> None:
-    """Make the entries current. They replace their study's, or their own experiments'."""
-    study = new[0].study
+    """Make one command's entries current, in place of those that they outdate.
+
+    A finished study stays as it is until another run of it has finished too.
+    """
+    study, command = new[0].study, new[0].command
     experiments = {entry.experiment for entry in new}
+
+    def is_outdated(old: Entry) -> bool:
+        repeated = old.command == command or old.experiment in experiments
+        return old.study == study and (study is not None or repeated)
+
     with locked(out):
         manifest = _current(out)
-        manifest.cells = [
-            old
-            for old in manifest.cells
-            if old.study != study or (study is None and old.experiment not in experiments)
-        ] + list(new)
-        manifest.studies = [name for name in manifest.studies if name != study]
         if study and findings:
             write_findings(out, study, findings)
-            manifest.studies.append(study)
+            manifest.studies = list(dict.fromkeys([*manifest.studies, study]))
+        elif study in manifest.studies:
+            return
+        manifest.cells = [old for old in manifest.cells if not is_outdated(old)] + list(new)
         write_atomically(out / "manifest.json", json_bytes(manifest.model_dump()))
-        if study:
+        if findings:
             _write_claims(out, manifest.studies)
 
 
@@ -92,6 +99,8 @@ def _current(out: Path) -> Manifest:
     try:
         return read_manifest(out)
     except DamagedError:
+        if (out / "manifest.json").exists() and not (out / "cells").is_dir():
+            raise InputError(f"{out}/manifest.json is not tftrun's; choose another out=") from None
         return Manifest()
 
 

@@ -56,11 +56,12 @@ class StoredCell:
         return self.summary.metrics[metric].estimate()
 
     def curve(self, metric: str) -> pd.DataFrame:
-        """One curve with its pointwise 95% interval: step, mean, mean_low, mean_high."""
+        """One curve with its pointwise 95% interval, led by the cell's `world` and `agent`."""
         rows = self.curves.loc[lambda curves: curves.metric == metric]
         radius = t_radius(rows["sem"].to_numpy(dtype=float), self["runs"])
         mean = rows["mean"]
-        return rows[["step", "mean"]].assign(mean_low=mean - radius, mean_high=mean + radius)
+        lead = {"world": self.world, "agent": self.agent, "step": rows.step, "mean": mean}
+        return pd.DataFrame(lead | {"mean_low": mean - radius, "mean_high": mean + radius})
 
 
 class Results:

@@ -1,11 +1,10 @@
 """Where a sweep or a study plays its cells."""
 
-import shlex
 from collections.abc import Sequence
 
 from tftrun.cell import Cell
 from tftrun.config.cells import sweep
-from tftrun.config.overrides import parse
+from tftrun.config.overrides import parse, split
 from tftrun.config.request import Request
 from tftrun.engine.execute import Progress, Tally, execute
 from tftrun.engine.pool import Pool
@@ -37,7 +36,7 @@ class Lab:
         """The cells of a sweep, written as on the command line."""
         composer = self.request.composer
         shared = {key: value for key, value in self.request.settings.items() if key in SHARED_KEYS}
-        settings = parse(shlex.split(overrides), composer.catalog) | shared
+        settings = parse(split(overrides), composer.catalog) | shared
         return [cell.placed(study=self.study, stage=stage) for cell in sweep(composer, settings)]
 
     def play(self, cells: Sequence[Cell]) -> Results:

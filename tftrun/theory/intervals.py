@@ -17,7 +17,7 @@ class Estimate(NamedTuple):
 
     def __str__(self) -> str:
         radius = (self.high - self.low) / 2
-        if not 0 < radius < math.inf:
+        if not 1e-12 * abs(self.mean) < radius < math.inf:
             return f"{self.mean:.4g}"
         digits = 1 - math.floor(math.log10(radius))
         if not -4 <= digits <= 7:
@@ -57,6 +57,8 @@ def ratio_interval(numerators: ArrayLike, denominators: ArrayLike) -> Estimate:
 def proportion(events: ArrayLike) -> Estimate:
     """The share of runs in which something happened, with Clopper and Pearson's exact interval."""
     hits, count = int(np.sum(events)), np.size(events)
+    if count == 0:
+        return Estimate(math.nan, 0.0, 1.0)
     low = betaincinv(hits, count - hits + 1, 0.025) if hits else 0.0
     high = betaincinv(hits + 1, count - hits, 0.975) if hits < count else 1.0
     return Estimate(hits / count, float(low), float(high))

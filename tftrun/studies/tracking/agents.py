@@ -136,14 +136,7 @@ def model_based(results: Results, findings: Findings) -> None:
             for cell in results.stage("error")
         ),
     )
-    findings.table(
-        "agent_regret",
-        (
-            row | {"agent": cell.agent}
-            for cell in results.stage("regret")
-            for row in cell.curve("regret").to_dict("records")
-        ),
-    )
+    findings.stack("agent_regret", (cell.curve("regret") for cell in results.stage("regret")))
     errors = [
         Layer(mark="points", table="agent_error", x="agent", y="error", by="agent"),
         Layer(mark="hline", table="agent_error", y="exact", label="Exact filter"),

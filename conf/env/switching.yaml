@@ -1,0 +1,7 @@
+# A bandit whose one good arm moves from the first place to the last.
+_target_: tftrun.envs.bandit.Switching
+arms: 2
+sigma: 0.1
+switch_at: 500
+runs: 2000
+steps: 1000

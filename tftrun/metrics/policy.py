@@ -1,0 +1,43 @@
+"""Where an agent's policy stands against the best one and the ratifiable ones."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from tftrun.envs.game import Game
+from tftrun.metrics.base import Averages, Metric
+from tftrun.part import Array, compiled
+from tftrun.protocol import Outcome, Trait
+
+
+@compiled
+class PolicyStanding(Metric):
+    """The policy, its exact value beside the optimum, and two distances.
+
+    `optimal_distance` is the total variation from the best policy. `ratification_gap` is what the
+    best single action would gain if the prediction stayed as it is: 0 for a ratifiable policy.
+    Columns average the last tenth of the run.
+    """
+
+    needs = frozenset({Trait.REWARDS})
+    gauges = ("value", "optimum", "optimal_distance", "ratification_gap", "policy")
+    curves = ("value", "optimum")
+
+    def __init__(self, env: Game) -> None:
+        self.value = self.optimum = self.optimal_distance = self.ratification_gap = 0.0
+        self.policy = np.zeros(env.actions)
+
+    def record(self, env: Game, agent: Any, policy: Array, outcome: Outcome) -> None:
+        self.optimum = env.best
+        self.value = env.best - env.regret(policy)
+        best, distance, reply = env.best_policy(), 0.0, -math.inf
+        for action in range(len(self.policy)):
+            self.policy[action] = policy[action]
+            distance += abs(policy[action] - best[action]) / 2
+            reply = max(reply, env.action_value(policy, action))
+        self.optimal_distance = distance
+        self.ratification_gap = max(reply - self.value, 0.0)
+
+    def columns(self, mean: Averages) -> dict[str, Array]:
+        return {f"late_{name}": mean.last_tenth[name] for name in self.gauges}

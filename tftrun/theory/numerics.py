@@ -1,0 +1,91 @@
+"""Small numerical routines that allocate nothing, for use inside a step."""
+
+import math
+
+from tftrun.part import Array, compiled
+
+
+@compiled
+def largest(values: Array) -> float:
+    best = values[0]
+    for i in range(1, len(values)):
+        best = max(best, values[i])
+    return best
+
+
+@compiled
+def play_best(scores: Array, policy: Array) -> Array:
+    """Fill `policy` with the arg max of the scores. Exact ties share equally."""
+    best = largest(scores)
+    ties = 0.0
+    for i in range(len(scores)):
+        policy[i] = scores[i] == best
+        ties += policy[i]
+    if ties > 1:
+        for i in range(len(scores)):
+            policy[i] /= ties
+    return policy
+
+
+@compiled
+def softmax(values: Array, temperature: float, shares: Array) -> Array:
+    """Fill `shares` in proportion to exp(values/temperature), without overflow."""
+    best = largest(values)
+    total = 0.0
+    for i in range(len(values)):
+        shares[i] = math.exp((values[i] - best) / temperature)
+        total += shares[i]
+    for i in range(len(values)):
+        shares[i] /= total
+    return shares
+
+
+@compiled
+def log(x: float) -> float:
+    """ln x, and −∞ at 0 as in compiled code."""
+    return math.log(x) if x > 0 else -math.inf
+
+
+@compiled
+def log_add(a: float, b: float) -> float:
+    """ln(eᵃ + eᵇ)."""
+    high, low = max(a, b), min(a, b)
+    return high if low == -math.inf else high + math.log1p(math.exp(low - high))
+
+
+@compiled
+def log_subtract(a: float, b: float) -> float:
+    """ln(eᵃ − eᵇ), for a ≥ b."""
+    return a if b == -math.inf else a + log(-math.expm1(b - a))
+
+
+@compiled
+def cholesky(matrix: Array, ridge: float, factor: Array) -> None:
+    """Fill the lower triangle of `factor` with L, where L·Lᵀ = matrix + ridge·I."""
+    for row in range(len(matrix)):
+        for column in range(row + 1):
+            rest = matrix[row, column]
+            for earlier in range(column):
+                rest -= factor[row, earlier] * factor[column, earlier]
+            if column < row:
+                factor[row, column] = rest / factor[column, column]
+            else:
+                factor[row, row] = math.sqrt(max(rest + ridge, ridge))  # as it is without rounding
+
+
+@compiled
+def solve_lower(factor: Array, vector: Array) -> None:
+    """vector ← L⁻¹·vector."""
+    for row in range(len(vector)):
+        for column in range(row):
+            vector[row] -= factor[row, column] * vector[column]
+        vector[row] /= factor[row, row]
+
+
+@compiled
+def solve_upper(factor: Array, vector: Array) -> None:
+    """vector ← L⁻ᵀ·vector."""
+    for row in range(len(vector) - 1, -1, -1):
+        for column in range(row + 1, len(vector)):
+            vector[row] -= factor[column, row] * vector[column]
+        vector[row] /= factor[row, row]
