@@ -10,7 +10,12 @@ from tftrun.part import COMPILED
 
 GROUPS = [group for group in sorted(CATALOG.groups) if group != "study"]
 OPTIONS = [f"{group}={option}" for group in GROUPS for option in sorted(CATALOG.options(group))]
-SETTINGS = ["drift=random_walk", "drift=random_walk agent=kalman", "env=damascus"]
+SETTINGS = [
+    "drift=random_walk",
+    "drift=random_walk agent=kalman",
+    "env=damascus",
+    "env=mdp drift=periodic agent=sdar",
+]
 """Each option is tried in the first of these that accepts it."""
 
 

@@ -4,18 +4,28 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tftrun.api import run
-    from tftrun.errors import InputError, RunError
-    from tftrun.store.results import load
-
-__all__ = ["InputError", "RunError", "load", "run"]
+    from tftrun.agents.sdar import SDARAgent as SDARAgent
+    from tftrun.api import run as run
+    from tftrun.errors import InputError as InputError
+    from tftrun.errors import RunError as RunError
+    from tftrun.sde import compute_sd as compute_sd
+    from tftrun.sde import inject_drift as inject_drift
+    from tftrun.sde import make_base_mdp as make_base_mdp
+    from tftrun.store.results import load as load
+    from tftrun.theory.planning import value_iteration as value_iteration
 
 _HOMES = {
     "InputError": "errors",
     "RunError": "errors",
+    "SDARAgent": "agents.sdar",
+    "compute_sd": "sde",
+    "inject_drift": "sde",
     "load": "store.results",
+    "make_base_mdp": "sde",
     "run": "api",
+    "value_iteration": "theory.planning",
 }
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

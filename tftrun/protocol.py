@@ -4,7 +4,11 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
 
+import numpy as np
+
 from tftrun.part import Array, Rng, compiled
+
+MOST_HISTORY = 20_000_000
 
 
 class Trait(Enum):
@@ -20,9 +24,12 @@ class Trait(Enum):
     DISCRETE_REWARDS = "env", "rewards from a fixed set of values"
     PREDICTIONS = "env", "a predictor"
     CATASTROPHES = "env", "catastrophes"
+    KERNELS = "env", "states and a transition kernel"
 
     ESTIMATES = "agent", "an estimate of each arm's mean"
     VARIANCES = "agent", "a variance for each estimate"
+    VALUES = "agent", "a model and its value function"
+    RESTARTS = "agent", "a count of its restarts"
 
     def __init__(self, group: str, description: str) -> None:
         self.group = group
@@ -34,6 +41,8 @@ class Part:
 
     needs: frozenset[Trait] = frozenset()
     provides: frozenset[Trait] = frozenset()
+    caveat = ""
+    """What a reader must be told wherever this part's results appear."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +50,7 @@ class Task:
     """All that an agent is told about its environment."""
 
     actions: int
+    states: int
     steps: int
     reward_range: tuple[float, float]
     """Bounds on the rewards or, where there are none, a range that holds nearly all of them."""
@@ -61,6 +71,46 @@ class Play(NamedTuple):
     action: int
     reward: float
     prediction: int
+
+
+class Briefing(NamedTuple):
+    """An MDP's cue: P₀ and the rewards, and under preview the kernel of the coming step."""
+
+    base: Array
+    rewards: Array
+    discount: float
+    preview: Array | None
+
+
+class Sighting(NamedTuple):
+    """An MDP's outcome: an estimate of the step's kernel, and the samples behind each row."""
+
+    reward: float
+    kernel: Array
+    counts: Array
+    """States × actions × 1. A row with no samples is all zeros."""
+    exact: bool
+
+    @classmethod
+    def of(cls, reward: float, transitions: Array) -> "Sighting":
+        counts = transitions.sum(axis=-1, keepdims=True)
+        return cls(reward, transitions / np.maximum(counts, 1), counts, False)
+
+    @classmethod
+    def exactly(cls, reward: float, kernel: Array) -> "Sighting":
+        return cls(reward, kernel, np.ones((*kernel.shape[:2], 1)), True)
+
+    def or_else(self, model: Array) -> Array:
+        """The estimate, with the model's rows where nothing was seen."""
+        return np.where(self.counts, self.kernel, model)
+
+
+def check_history(steps: int, width: int, purpose: str) -> None:
+    """For the few parts whose memory grows with the steps."""
+    if steps * width > MOST_HISTORY:
+        raise ValueError(
+            f"{purpose} keeps {steps:,} steps × {width:,} numbers; the limit is {MOST_HISTORY:,}"
+        )
 
 
 @compiled

@@ -54,7 +54,10 @@ def main(arguments: Namespace) -> None:
 def print_cells(results: Results) -> None:
     metrics = [m for m in HEADLINE if any(m in cell.summary.metrics for cell in results)]
     rows = [
-        [label, *(str(cell.estimate(m)) if m in cell.summary.metrics else "" for m in metrics)]
+        [
+            label + cell.caveat,
+            *(str(cell.estimate(m)) if m in cell.summary.metrics else "" for m in metrics),
+        ]
         for cell, label in zip(results, labels(results), strict=True)
     ]
     if len(rows) == 1:

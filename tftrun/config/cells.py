@@ -10,6 +10,7 @@ from tftrun.cell import Cell, Config, is_spec
 from tftrun.config.compose import Composer, Tree
 from tftrun.config.overrides import Setting, expand
 from tftrun.engine.assemble import MissingTraitError, Parts, assemble
+from tftrun.engine.block import Block
 from tftrun.engine.jobs import fingerprint
 from tftrun.engine.parameters import arguments, canonical, part_class, validate
 from tftrun.engine.streams import ROLES
@@ -18,6 +19,7 @@ from tftrun.protocol import Trait
 
 LAUNCH_KEYS = ("workers", "out")
 """Keys that say how a command runs, and leave its results alone."""
+REHEARSED_RUNS = 1000
 
 
 def sweep(composer: Composer, settings: dict[str, Setting]) -> Iterator[Cell]:
@@ -27,10 +29,12 @@ def sweep(composer: Composer, settings: dict[str, Setting]) -> Iterator[Cell]:
         try:
             parts = _check(config)
         except MissingTraitError as error:
-            options = ", ".join(_providers(composer, error.trait))
-            raise InputError(f"{error}; these do: {options}") from None
-        if config.env.get("arms"):  # a list of means or a table may have set another number
-            values["env.arms"] = config.env["arms"] = parts.env.actions
+            raise InputError(f"{error}; {_remedies(composer, error)}") from None
+        for key, size in parts.env.sizes.items():
+            if config.env.get(key):
+                values[f"env.{key}"] = config.env[key] = size
+        if parts.env.needs_whole_path:
+            Block(config, range(min(config.runs, REHEARSED_RUNS))).rehearse()
         axes = {key: values[key] for key, setting in settings.items() if setting.swept}
         yield Cell.of(config, fingerprint(config), axes=axes)
 
@@ -60,6 +64,18 @@ def _check_subgroups(agent: dict[str, Any]) -> None:
 
 def _check(config: Config) -> Parts:
     return assemble(config, dict.fromkeys(ROLES, np.random.default_rng(0)))
+
+
+def _remedies(composer: Composer, error: MissingTraitError) -> str:
+    text = f"these do: {', '.join(_providers(composer, error.trait))}"
+    if error.key != "agent":
+        return text
+    suited = []
+    for option in composer.catalog.options("agent"):
+        with suppress(InputError):
+            if part_class(composer.compose({"agent": option})["agent"]).needs <= error.present:
+                suited.append(option)
+    return f"{text}. Or keep it, and set agent= to one of {', '.join(suited)}"
 
 
 def _providers(composer: Composer, trait: Trait) -> Iterator[str]:

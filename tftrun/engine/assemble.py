@@ -1,6 +1,7 @@
 """Builds a cell's parts, and refuses pairings that make no sense."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,22 +12,25 @@ from tftrun.engine.parameters import SUPPLIED, arguments, parameters, part_class
 from tftrun.envs.base import Env
 from tftrun.errors import InputError
 from tftrun.metrics.base import Metric
-from tftrun.metrics.basic import BestRate, Catastrophes, Score
+from tftrun.metrics.basic import BestRate, Catastrophes, Restarts, Score
+from tftrun.metrics.planning import PlanningError
 from tftrun.part import Rng
 from tftrun.protocol import Part, Trait
 
 ALWAYS = {
     cls.__name__: {"_target_": f"{cls.__module__}.{cls.__name__}"}
-    for cls in (Score, BestRate, Catastrophes)
+    for cls in (Score, BestRate, Catastrophes, Restarts, PlanningError)
 }
 
 
 class MissingTraitError(InputError):
     """One part needs what no other provides."""
 
-    def __init__(self, message: str, trait: Trait) -> None:
+    def __init__(self, message: str, key: str, trait: Trait, present: frozenset[Trait]) -> None:
         super().__init__(message)
+        self.key = key
         self.trait = trait
+        self.present = present
 
 
 @dataclass
@@ -36,15 +40,20 @@ class Parts:
     agent: Agent
     metrics: list[Metric]
 
+    @property
+    def caveats(self) -> list[str]:
+        return [part.caveat for part in (self.drift, self.env, self.agent) if part.caveat]
+
 
 def assemble(config: Config, rngs: Mapping[str, Rng]) -> Parts:
     """Construct every part, each with the random stream of its role."""
     drift, env = _world(config, rngs)
-    env.meet(drift)
+    with _refusing("env", config.env):
+        env.meet(drift)
     traits = drift.provides | env.provides
     _require(config, "agent", config.agent, traits)
     task = env.task(config.steps)
-    agent = _build(config.agent, "agent", Agent, task=task, rng=rngs["agent"])
+    agent = _build(config.agent, "agent", Agent, task=task, rng=rngs["agent"], env=env)
     traits |= agent.provides
     for key, spec in config.agent.items():
         if is_spec(spec):
@@ -88,7 +97,9 @@ def _require(config: Config, key: str, spec: Spec, traits: frozenset[Trait]) -> 
         raise MissingTraitError(
             f"{_title(key, spec)} needs {trait.description}, "
             f"which {trait.group}={provider} does not provide",
+            key,
             trait,
+            traits,
         )
 
 
@@ -102,6 +113,10 @@ def _build(spec: Spec, key: str, kind: type, **context: Any) -> Any:
         raise InputError(
             f"{_title(key, spec)}: {cls.__name__} must subclass {kind.__module__}.{kind.__name__}"
         )
+    if key.startswith("agent") and "env" in arguments(cls) and "oracle" not in spec.get("name", ""):
+        raise InputError(
+            f"{_title(key, spec)} asks for 'env', which only an option named oracle sees"
+        )
     if unavailable := (SUPPLIED & arguments(cls).keys()) - context.keys():
         raise InputError(
             f"{_title(key, spec)}: {cls.__name__} asks for '{min(unavailable)}', "
@@ -112,9 +127,16 @@ def _build(spec: Spec, key: str, kind: type, **context: Any) -> Any:
         for name, value in parameters(spec, key).items()
     }
     values |= {name: value for name, value in context.items() if name in arguments(cls)}
-    try:
+    with _refusing(key, spec):
         return cls(**values)
+
+
+@contextmanager
+def _refusing(key: str, spec: Spec) -> Iterator[None]:
+    """A part refuses its settings by raising ValueError."""
+    try:
+        yield
     except OverflowError as error:
         raise InputError(f"{_title(key, spec)}: one of its values is too large to use") from error
-    except (ValueError, ArithmeticError) as error:
+    except (ValueError, ArithmeticError, OSError) as error:
         raise InputError(f"{_title(key, spec)}: {error}") from error

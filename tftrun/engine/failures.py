@@ -10,7 +10,7 @@ import numpy as np
 
 from tftrun.engine.block import Block
 from tftrun.engine.jit.layout import CompileError
-from tftrun.engine.loop import Player, PolicyError, is_distribution
+from tftrun.engine.loop import Player, PolicyError
 from tftrun.engine.parameters import part_class
 from tftrun.engine.source import is_built_in
 from tftrun.protocol import Part
@@ -33,13 +33,13 @@ def explain(block: Block, error: BaseException) -> str:
     step = loops[0]["first"] + loops[0]["row"] if loops else block.ledger.steps_played + 1
     when = f"at step {step} of run {run}"
 
-    checking = any(frame.f_code is is_distribution.__code__ for frame, _ in frames)
+    checking = any(frame.f_code.co_name == "accepts" for frame, _ in frames)
     if loops and (checking or isinstance(error, PolicyError)):
         player: Player = loops[0]["self"]
         return (
             f"{type(player.agent).__name__}.policy ({_definition(player.agent.policy)}) returned "
             f"{_one_line(loops[0]['policy'])} {when}, which is not a distribution over "
-            f"{player.env.actions} actions"
+            f"{player.env.actions} actions" + " for each state" * (player.env.states > 1)
         )
     what = f"{type(error).__name__}: {_one_line(error)}"
     for frame, line in reversed(frames):

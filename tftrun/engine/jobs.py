@@ -1,16 +1,20 @@
 """Splits cells into jobs, and carries one out."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import chain
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
-from tftrun.cell import Cell, Config
+from tftrun.cell import Cell, Config, digest
 from tftrun.engine.block import Block
 from tftrun.engine.failures import explain, not_finite
 from tftrun.engine.parameters import part_class
-from tftrun.engine.source import source_digest
+from tftrun.engine.source import file_digest, source_digest
+from tftrun.inputs import once_per_version
 from tftrun.part import COMPILED
 from tftrun.store.measurements import Measurements
 
@@ -26,7 +30,13 @@ class Job(NamedTuple):
 
 def fingerprint(config: Config) -> str:
     """A digest of all that decides a cell's results, other than its config."""
-    return source_digest(map(part_class, config.specs()))
+    source = source_digest(map(part_class, config.specs()))
+    files = [_input_digest(Path(spec["path"])) for spec in config.specs() if spec.get("path")]
+    return digest([source, files]) if files else source
+
+
+_input_digest = once_per_version(file_digest)
+_threads = cache(ThreadpoolController)
 
 
 def schedule(cells: Iterable[Cell]) -> Iterator[Job]:
@@ -53,8 +63,9 @@ def _split(cell: Cell) -> Iterator[Job]:
 def work(job: Job) -> Measurements | str:
     """The job's results, or why there are none."""
     if fingerprint(job.cell.config) != job.cell.source:
-        return "its source changed after the command began; run it again"
-    with np.errstate(all="ignore"):  # as in compiled code: what matters is caught in the results
+        return "its source or input changed after the command began; run it again"
+    # One BLAS thread rounds alike in every process. Overflow is caught in the results.
+    with _threads().limit(limits=1), np.errstate(all="ignore"):
         block = Block(job.cell.config, job.runs)
         try:
             measured = block.play()

@@ -23,9 +23,11 @@ class Tape:
     outlives_run = True
     VALUES = 2**15
 
-    def __init__(self, steps: int, dimensions: int) -> None:
-        rows = max(1, self.VALUES // dimensions)
-        self.path = np.zeros((max(1, rows // steps), min(rows, steps), dimensions))
+    def __init__(self, steps: int, parts: Parts) -> None:
+        dimensions = parts.env.dimensions
+        rows = steps if parts.env.needs_whole_path else max(1, self.VALUES // dimensions)
+        runs = 1 if any(metric.surveys for metric in parts.metrics) else max(1, rows // steps)
+        self.path = np.zeros((runs, min(rows, steps), dimensions))
 
 
 @compiled
@@ -64,6 +66,7 @@ class Player:
     def __init__(
         self, parts: Parts, env_stream: Stream, agent_stream: Stream, tape: Tape, ledger: Ledger
     ) -> None:
+        self.parts = parts
         self.env = parts.env
         self.agent = parts.agent
         self.metrics: Any = parts.metrics[0]
@@ -83,10 +86,12 @@ class Player:
 
     def play(self, slot: int, first: int, steps: int) -> None:
         env, agent, path = self.env, self.agent, self.tape.path[slot]
+        if first == 1:
+            env.preview(path)
         for row in range(steps):
             env.advance(first + row, path[row])
             policy = agent.policy(env.cue())
-            if not is_distribution(policy, env.actions):
+            if not env.accepts(policy):
                 raise PolicyError
             outcome = env.step(policy)
             self.metrics.record(env, agent, policy, outcome)
@@ -96,12 +101,3 @@ class Player:
 
 class PolicyError(Exception):
     """The agent's policy is not a distribution over the actions."""
-
-
-@compiled
-def is_distribution(policy: Array, actions: int) -> bool:
-    total = least = 0.0
-    for i in range(len(policy)):
-        total += policy[i]
-        least = min(least, policy[i])
-    return len(policy) == actions and least >= 0 and abs(total - 1) < 1e-6

@@ -26,7 +26,9 @@ class Bandit(Env):
         else:
             self.base = np.zeros(arms) if means is None else np.array(means)
         self.actions = self.dimensions = len(self.base)
-        self.means = np.zeros(self.actions)
+        self.sizes = {"arms": self.actions}
+        self.tabled = table is not None
+        self.means = self.truth = np.zeros(self.actions)
         self.best = 0.0
         self.optimum = np.zeros(self.actions)
 
@@ -72,6 +74,9 @@ class Bandit(Env):
             total += policy[arm] * (self.means[arm] == self.best)
         return total
 
+    def origin(self) -> Array | None:
+        return None if self.tabled else self.base
+
     def best_policy(self) -> Array:
         return play_best(self.means, self.optimum)
 
@@ -115,6 +120,9 @@ class Switching(GaussianBandit):
         super().__init__(rng, None, arms, sigma, [1.0] + [0.0] * (arms - 1))
         self.switch_at = switch_at
         self.provides -= {Trait.GAUSSIAN_ARMS}  # its means do more than follow the drift
+
+    def origin(self) -> Array:
+        return np.eye(self.actions)[0]
 
     def advance(self, t: int, offsets: Array) -> None:
         if t == self.switch_at + 1:

@@ -1,10 +1,24 @@
 """The environment interface."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from tftrun.drift.base import DEVIATIONS, Drift
 from tftrun.part import Array
 from tftrun.protocol import Part, Task
+
+
+class Motion(NamedTuple):
+    """How the truth moved in one run. Time is the first axis."""
+
+    distances: Array
+    """Each row's distance from its base."""
+    entries: Array
+    """The signed series, each at its own scale."""
+    variation: Array
+    """The largest move of any row, at each step."""
 
 
 class Env(Part):
@@ -18,17 +32,26 @@ class Env(Part):
     actions: int
     dimensions: int
     """How many parameters drift."""
+    truth: Array
+    """Those parameters now, after bounding."""
+    states = 1
     reward_range = (0.0, 1.0)
+    sizes: Mapping[str, int] = {}
+    """Config keys that a list or a file may overrule, with the values that are in force."""
+    needs_whole_path = False
 
     def meet(self, drift: Drift) -> None:
         """Settle whatever depends on the drift, such as the range of the rewards."""
 
     def task(self, steps: int) -> Task:
         """What agents are told."""
-        return Task(self.actions, steps, self.reward_range, self.provides)
+        return Task(self.actions, self.states, steps, self.reward_range, self.provides)
 
     def start(self) -> None:
         """Draw this run's base."""
+
+    def preview(self, path: Array) -> None:
+        """See the run's path before it starts. It is whole only with `needs_whole_path`."""
 
     def advance(self, t: int, offsets: Array) -> None:
         """Move the truth to step `t`: bound(base + offsets)."""
@@ -38,6 +61,14 @@ class Env(Part):
         """What the agent sees before it acts."""
         return None
 
+    def accepts(self, policy: Array) -> bool:
+        """Whether the policy is a distribution over the actions."""
+        total = least = 0.0
+        for i in range(len(policy)):
+            total += policy[i]
+            least = min(least, policy[i])
+        return len(policy) == self.actions and least >= 0 and abs(total - 1) < 1e-6
+
     def step(self, policy: Array) -> Any:
         """Play the policy, and return an outcome that has at least a `reward`."""
         raise NotImplementedError
@@ -45,6 +76,19 @@ class Env(Part):
     def regret(self, policy: Array) -> float:
         """The best policy's expected reward now, less this one's."""
         raise NotImplementedError
+
+    def best_policy(self) -> Array:
+        raise NotImplementedError
+
+    def origin(self) -> Array | None:
+        """The truth that the drift departs from. By default, that of the first step."""
+        return None
+
+    def motion(self, history: Array) -> Motion:
+        """Describe a run from its truth at each step. Runs in NumPy, and is never compiled."""
+        origin = self.origin()
+        distances = np.abs(history - (history[0] if origin is None else origin))
+        return Motion(distances, history, abs(np.diff(history, axis=0)).max(axis=1))
 
 
 def nominal_range(base: Array, drift: Drift, deviation: float) -> tuple[float, float]:

@@ -46,6 +46,9 @@ class Game(Env):
         self.sigma = sigma
         self.weight = reading_weight(accuracy, self.actions)
         self.payoffs = np.full_like(self.base, np.nan)
+        self.truth = self.payoffs.reshape(-1)
+        self.sizes = {"arms": self.actions}
+        self.tabled = table is not None
         self.table = np.zeros_like(self.base)
         """The expected payoffs, with the predictor's errors folded in."""
         self.prediction = np.zeros(self.actions)
@@ -82,6 +85,9 @@ class Game(Env):
 
     def regret(self, policy: Array) -> float:
         return max(self.best - policy_value(self.table, policy), 0.0)
+
+    def origin(self) -> Array | None:
+        return None if self.tabled else self.base.ravel()
 
     def best_policy(self) -> Array:
         return self.optimiser.policy

@@ -28,10 +28,11 @@ class Trap(Bandit):
         p_catastrophe: Annotated[Probability, Field(le=0.3)],
     ) -> None:
         super().__init__(rng, None, 2, None)
+        self.truth = self.chances = np.zeros(2)
         self.p_risky = p_risky
         self.p_catastrophe = p_catastrophe
         self.risky = False
-        self.chances, self.dangers = np.zeros((2, 2))
+        self.dangers = np.zeros(2)
 
     def start(self) -> None:
         better = int(self.rng.random() < 0.5)

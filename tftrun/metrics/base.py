@@ -35,6 +35,17 @@ class Metric(Part):
         """Measure a step, before the agent has learned from it."""
         raise NotImplementedError
 
+    def survey(self, env: Any) -> dict[str, float]:
+        """Columns that need the run that just ended. Runs in NumPy, and is never compiled.
+
+        It sees the arrays that compiled code has written, but not the plain numbers.
+        """
+        return {}
+
+    @property
+    def surveys(self) -> bool:
+        return type(self).survey is not Metric.survey
+
     def columns(self, mean: Averages) -> dict[str, Array]:
         """The metric's columns for a block of runs. Runs in NumPy, and is never compiled."""
         return {name: mean.whole[name] for name in self.gauges}

@@ -65,3 +65,20 @@ class Catastrophes(Metric):
 
     def columns(self, mean: Averages) -> dict[str, Array]:
         return {name: mean.last_step[name] for name in self.gauges}
+
+
+@compiled
+class Restarts(Metric):
+    """How often the agent has started afresh."""
+
+    applies_to = frozenset({Trait.RESTARTS})
+    gauges = curves = cumulative = ("restarts",)
+
+    def __init__(self) -> None:
+        self.restarts = 0.0
+
+    def record(self, env: Env, agent: Any, policy: Array, outcome: Any) -> None:
+        self.restarts = 1.0 * agent.restarts
+
+    def columns(self, mean: Averages) -> dict[str, Array]:
+        return {"restarts": mean.last_step["restarts"]}

@@ -99,7 +99,8 @@ def _context(findings: Findings) -> dict[str, Any]:
 
 
 def _cell_table(results: Results) -> pd.DataFrame:
-    cells = results.cells.assign(settings=labels(results))
+    names = [name + cell.caveat for name, cell in zip(labels(results), results, strict=True)]
+    cells = results.cells.assign(settings=names)
     metrics = [m + end for m in HEADLINE if m in cells for end in ("", "_low", "_high")]
     stage = ["stage"] if cells.stage.notna().any() else []
     return cells[[*stage, "settings", "runs", "steps", *metrics, "cell"]]

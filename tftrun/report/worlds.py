@@ -29,7 +29,9 @@ def worlds(results: Results) -> list[World]:
     for cells in groups:
         namesakes = Results(first for first in firsts if first.world == cells[0].world)
         detail = describe(cells[0], [key for key in telling(namesakes) if is_world(key)])
-        found.append(World(f"{cells[0].world} {detail}".strip(), _rivals(cells, agents)))
+        found.append(
+            World(f"{cells[0].world} {detail}".strip() + cells[0].caveat, _rivals(cells, agents))
+        )
     return found
 
 

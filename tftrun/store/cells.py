@@ -49,6 +49,7 @@ class Summary(BaseModel):
     id: str
     config: dict[str, Any]
     provenance: dict[str, Any]
+    caveats: list[str] = []
     metrics: dict[str, Statistic]
     checksums: dict[Name, str]
     """The SHA-256 of each Parquet file, by its stem."""
@@ -107,6 +108,7 @@ def _files(cell: Cell, measured: Measurements) -> dict[str, bytes]:
             "compiled": measured.compiled,
             **_machine(),
         },
+        caveats=measured.caveats,
         metrics={name: _statistic(values) for name, values in columns.items()},
         checksums={stem: hashlib.sha256(data).hexdigest() for stem, data in tables.items()},
     )

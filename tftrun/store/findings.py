@@ -1,5 +1,6 @@
 """What an analysis stores: claims, tidy tables, and descriptions of figures over those tables."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any, Literal
 import pandas as pd
 import pyarrow as pa
 from pydantic import BaseModel
+from pydantic_core import to_json
 
 from tftrun.store.atomic import write_atomically
 from tftrun.store.files import (
@@ -97,7 +99,7 @@ class Findings:
     analysis: Analysis
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     documents: dict[str, Any] = field(default_factory=dict)
-    """Further JSON files for the top of the results folder, by name."""
+    """Further JSON files for the top of the results folder, by name. A NaN becomes null."""
 
     def table(self, name: str, rows: Any) -> pd.DataFrame:
         """Add a table for figures to draw on, from anything that pandas takes."""
@@ -130,7 +132,7 @@ def write_findings(out: Path, study: str, findings: Findings) -> None:
         table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
         write_atomically(folder / f"{name}.parquet", parquet_bytes(table))
     for name, document in findings.documents.items():
-        write_atomically(out / name, json_bytes(document))
+        write_atomically(out / name, json_bytes(json.loads(to_json(document, inf_nan_mode="null"))))
     analysis = findings.analysis.model_copy(update={"tables": list(findings.tables)})
     write_atomically(folder / "analysis.json", json_bytes(analysis.model_dump(mode="json")))
 

@@ -23,6 +23,7 @@ class Measurements:
     traces: Array
     """Traced runs × recorded steps × curves."""
     compiled: bool = False
+    caveats: list[str] = field(default_factory=list)
     count: int = field(init=False)
 
     def __post_init__(self) -> None:

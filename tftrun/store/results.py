@@ -37,6 +37,11 @@ class StoredCell:
         """The study's name for the world, or else its options."""
         return self.entry.names.get("world", f"env={self['env']} drift={self['drift']}")
 
+    @property
+    def caveat(self) -> str:
+        """Text to follow the cell's name wherever it is shown."""
+        return "".join(f" ({caveat})" for caveat in self.summary.caveats)
+
     def __getitem__(self, key: str) -> Any:
         return self.settings[key]
 

@@ -1,10 +1,11 @@
 """Where a sweep or a study plays its cells."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from tftrun.cell import Cell
 from tftrun.config.cells import sweep
-from tftrun.config.overrides import parse, split
+from tftrun.config.overrides import Setting, parse, split
 from tftrun.config.request import Request
 from tftrun.engine.execute import Progress, Tally, execute
 from tftrun.engine.pool import Pool
@@ -32,11 +33,15 @@ class Lab:
         self.stored: list[StoredCell] = []
         self.findings: Findings | None = None
 
-    def cells(self, stage: str, overrides: str) -> list[Cell]:
-        """The cells of a sweep, written as on the command line."""
+    def cells(self, stage: str, overrides: str, fixed: dict[str, Any] | None = None) -> list[Cell]:
+        """The cells of a sweep, written as on the command line.
+
+        The command's own `runs`, `steps` and so on overrule it, and `fixed` values overrule those.
+        """
         composer = self.request.composer
-        shared = {key: value for key, value in self.request.settings.items() if key in SHARED_KEYS}
-        settings = parse(split(overrides), composer.catalog) | shared
+        settings = parse(split(overrides), composer.catalog)
+        settings |= {k: value for k, value in self.request.settings.items() if k in SHARED_KEYS}
+        settings |= {key: Setting([value]) for key, value in (fixed or {}).items()}
         return [cell.placed(study=self.study, stage=stage) for cell in sweep(composer, settings)]
 
     def play(self, cells: Sequence[Cell]) -> Results:

@@ -6,7 +6,7 @@ from typing import Any
 
 from tftrun.report.statistics import differences
 from tftrun.store.findings import Claim, Verdict
-from tftrun.store.results import StoredCell
+from tftrun.store.results import Results, StoredCell
 from tftrun.theory.intervals import Estimate, mean_interval, ratio_interval
 
 
@@ -85,3 +85,14 @@ def root(estimate: Estimate) -> Estimate:
 def columns(name: str, estimate: Estimate) -> dict[str, Any]:
     """An estimate as the three columns that tables and figures read."""
     return {name: estimate.mean, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
+
+
+def tabulate(cells: Results, keys: dict[str, str], *metrics: str) -> list[dict[str, Any]]:
+    """A row per cell: its world and agent, the settings in `keys` by short name, and metrics."""
+    rows = []
+    for cell in cells:
+        row = {"world": cell.world, "agent": cell.agent} | {n: cell[k] for n, k in keys.items()}
+        for metric in metrics:
+            row |= columns(metric, cell.estimate(metric))
+        rows.append(row)
+    return rows

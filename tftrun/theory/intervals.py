@@ -1,6 +1,7 @@
 """Confidence intervals, with the run as the unit."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -62,3 +63,17 @@ def proportion(events: ArrayLike) -> Estimate:
     low = betaincinv(hits, count - hits + 1, 0.025) if hits else 0.0
     high = betaincinv(hits + 1, count - hits, 0.975) if hits < count else 1.0
     return Estimate(hits / count, float(low), float(high))
+
+
+def bootstrap(statistic: Callable[..., float], *strata: np.ndarray, draws: int = 1000) -> Estimate:
+    """The percentile interval of `statistic(*strata)`, resampling each stratum's rows apart."""
+    rng = np.random.default_rng(0)
+    with np.errstate(all="ignore"):
+        value = float(statistic(*strata))
+        values = [
+            statistic(*(rows[rng.integers(len(rows), size=len(rows))] for rows in strata))
+            for _ in range(draws)
+        ]
+    if min(map(len, strata)) < 2 or not np.isfinite([value, *values]).all():
+        return Estimate(value, -math.inf, math.inf)
+    return Estimate(value, *map(float, np.quantile(values, [0.025, 0.975])))

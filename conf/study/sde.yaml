@@ -1,0 +1,58 @@
+# Spectral Drift Entropy: does the spectrum of a drift say how hard it is to follow?
+_target_: tftrun.studies.sde.SpectralDrift
+
+# The ten drifts, all at amplitude 0.8. `tftrun.inject_drift` takes these names.
+drifts: &drifts
+  periodic_low: drift=periodic drift.period=50
+  periodic_high: drift=periodic drift.period=10
+  multi_tone: drift=multi_tone
+  mixed: drift=mixed drift.noise=0.25
+  mixed_noisy: drift=mixed drift.noise=0.5
+  random_walk: drift=random_walk drift.q=0.0064 drift.amplitude=0.8
+  jumps: drift=jumps
+  ar1: drift=ar1 drift.correlation=0.8
+  ar1_weak: drift=ar1 drift.correlation=0.5
+  chaotic: drift=chaotic
+
+common: env=mdp agent=sdar metrics=spectral runs=10 steps=100 traces=0
+
+# The analysis adds the stages that depend on these: equal budgets, longer horizons, periodic
+# restarts at SDAR's own count, and the witnesses.
+stages:
+  model:  # the headline reading; the next three are others
+    worlds: *drifts
+    agents: &pair
+      SDAR: agent=sdar
+      Fixed policy: agent=fixed_policy
+  samples: {common: env.feedback=samples, worlds: *drifts, agents: *pair}
+  preview: {common: env.feedback=preview, worlds: *drifts, agents: *pair}
+  rms: {common: env.rms=0.25, worlds: *drifts, agents: *pair}
+  amplitudes:
+    common: drift.amplitude=0.2,0.4,0.6,0.8,1
+    worlds: &regimes
+      periodic_low: drift=periodic drift.period=50
+      mixed: drift=mixed drift.noise=0.25
+      chaotic: drift=chaotic
+  thresholds:
+    common: agent.threshold=0.05,0.1,0.2,0.3,0.5,0.8,1.5
+    worlds: *regimes
+    agents:
+      SDAR: agent.spectral=true
+      SDAR without SD: agent.spectral=false
+  sizes:
+    common: env.states=10,20,30
+    worlds: *drifts
+  prediction:
+    worlds:
+      <<: *drifts
+      period 44.4: drift=periodic drift.period=44.4
+    agents: {Forecast: agent=forecast}
+  contest:  # the tuned agents get seven settings for each drift; Forecast has one for all
+    common: env.feedback=samples metrics=basic
+    tune: {runs: 5}
+    worlds: *drifts
+    agents:
+      Tuned SDAR: agent.threshold=0,0.1,0.2,0.35,0.5,0.8,2
+      Tuned SDAR without SD: agent.spectral=false agent.threshold=0,0.1,0.2,0.35,0.5,0.8,2
+      Tuned window: agent=window_model agent.window=1,2,3,5,10,30,100
+      Forecast: agent=forecast

@@ -1,0 +1,19 @@
+"""The agent that is shown the truth."""
+
+from typing import Any
+
+from tftrun.agents.base import Agent
+from tftrun.part import Array, compiled
+
+
+@compiled
+class Oracle(Agent):
+    """Plays the best policy of each step, in any environment. Its regret is 0."""
+
+    needs = frozenset()
+
+    def __init__(self, env: Any) -> None:
+        self.env = env
+
+    def policy(self, cue: Any) -> Array:
+        return self.env.best_policy()

@@ -1,0 +1,56 @@
+"""Reads a user's MDP, or sequence of kernels, from an .npz file."""
+
+import zipfile
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from tftrun.inputs import once_per_version
+from tftrun.part import Array
+from tftrun.theory.planning import check_kernel
+
+MOST_BYTES = 2**29
+
+
+class GivenMdp(NamedTuple):
+    base: Array
+    rewards: Array
+    sequence: Array | None
+
+
+@once_per_version
+def read_mdp(path: Path) -> GivenMdp:
+    arrays = _arrays(path)
+    if "P" in arrays:
+        arrays.setdefault("P_seq" if arrays["P"].ndim == 4 else "P_base", arrays["P"])
+    if "R" not in arrays or not arrays.keys() & {"P_base", "P_seq"}:
+        found = ", ".join(arrays) or "nothing"
+        raise ValueError(f"{path} must hold R, with P_base or P_seq or both; it holds {found}")
+    if (sequence := arrays.get("P_seq")) is not None:
+        check_kernel(sequence, "P_seq", "steps × states × actions × states")
+        arrays.setdefault("P_base", sequence[0])
+    base, rewards = arrays["P_base"], arrays["R"]
+    check_kernel(base, "P_base", "states × actions × states")
+    if sequence is not None and sequence.shape[1:] != base.shape:
+        raise ValueError(f"P_seq has shape {sequence.shape}, but P_base has {base.shape}")
+    if rewards.shape not in (base.shape[:1], base.shape[:2]):
+        raise ValueError(f"R has shape {rewards.shape}, not {base.shape[:1]} or {base.shape[:2]}")
+    if not np.isfinite(rewards).all():
+        raise ValueError("R holds a value that is not finite")
+    for kernel in (base, sequence):  # rows saved in single precision are only near distributions
+        if kernel is not None:
+            np.maximum(kernel, 0, out=kernel)
+            kernel /= kernel.sum(axis=-1, keepdims=True)
+    return GivenMdp(base, rewards, sequence)
+
+
+def _arrays(path: Path) -> dict[str, Array]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
+                raise ValueError(f"it unpacks to more than {MOST_BYTES // 2**20} MB")
+        with np.load(path, allow_pickle=False) as file:
+            return {name: file[name].astype(float, casting="same_kind") for name in file}
+    except (zipfile.BadZipFile, ValueError, TypeError, AttributeError, EOFError) as error:
+        raise ValueError(f"{path} cannot be read as an .npz of numbers: {error}") from None

@@ -1,0 +1,21 @@
+"""Users' data files, which are read once for as long as they stay unchanged."""
+
+from collections.abc import Callable
+from functools import lru_cache, wraps
+from pathlib import Path
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+def once_per_version(read: Callable[..., T]) -> Callable[..., T]:
+    """Cache `read(path, *options)`. Parts are constructed many times, and files can be large."""
+    cached = lru_cache(maxsize=2)(lambda path, version, *options: read(path, *options))
+
+    @wraps(read)
+    def reader(path: Path, *options: Any) -> T:
+        status = path.stat()
+        version = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        return cached(path, version, *options)
+
+    return reader

@@ -1,0 +1,81 @@
+"""Discounted MDPs. A kernel is [state][action][next state], and rewards are [state][action]."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tftrun.part import Array, Rng
+
+
+class Plan(NamedTuple):
+    actions: NDArray[np.intp]
+    values: Array
+
+
+def random_mdp(states: int, actions: int, rng: Rng) -> tuple[Array, Array]:
+    """Dirichlet(1) rows, and a U(0, 1) reward for each state."""
+    return rng.dirichlet(np.ones(states), (states, actions)), rng.random(states)
+
+
+def drift_directions(kernel: Array, rng: Rng) -> Array:
+    """D such that every row of kernel + x·D is a distribution for x in [−1, 1].
+
+    With the next states shuffled, x = 1 doubles the first half of the mass and empties the rest.
+    """
+    order = rng.random(kernel.shape).argsort(axis=-1)
+    shuffled = np.take_along_axis(kernel, order, axis=-1)
+    before = shuffled.cumsum(axis=-1) - shuffled
+    directions = np.empty_like(kernel)
+    np.put_along_axis(directions, order, 2 * np.clip(0.5 - before, 0, shuffled) - shuffled, axis=-1)
+    return directions
+
+
+def check_kernel(kernel: Array, name: str, axes: str) -> None:
+    """Raise unless `kernel` has these axes, of which the last three are a transition kernel."""
+    shape = kernel.shape
+    if len(shape) != len(axes.split("×")) or shape[-1] != shape[-3] or not kernel.size:
+        raise ValueError(f"{name} has shape {shape}, but must be {axes}")
+    valid = (kernel.min(axis=-1) >= -1e-9) & (abs(kernel.sum(axis=-1) - 1) <= 1e-6)
+    if not valid.all():
+        at = np.argwhere(~valid)[0].tolist()
+        row = kernel[tuple(at)]
+        raise ValueError(
+            f"{name}{at} is not a distribution: it sums to {row.sum():g}, "
+            f"and its least entry is {row.min():g}"
+        )
+
+
+def evaluate(kernel: Array, rewards: Array, discount: float, policy: Array) -> Array:
+    """V^π, for a policy [state][action]."""
+    moves = np.einsum("sa,san->sn", policy, kernel)
+    return np.linalg.solve(np.eye(len(moves)) - discount * moves, (policy * rewards).sum(axis=1))
+
+
+def policy_iteration(
+    kernel: Array, rewards: Array, discount: float, start: Plan | None = None
+) -> Plan:
+    """The exact optimum. Starting from the plan for a nearby kernel, one or two solves do."""
+    states, identity = np.arange(len(kernel)), np.eye(len(kernel))
+    actions = start.actions if start else rewards.argmax(axis=1)
+    while True:
+        system = identity - discount * kernel[states, actions]
+        values = np.linalg.solve(system, rewards[states, actions])
+        q = rewards + discount * (kernel @ values)
+        better = q.max(axis=1) - q[states, actions] > 1e-12 * abs(values).max()
+        if not better.any():
+            return Plan(actions, values)
+        actions = np.where(better, q.argmax(axis=1), actions)
+
+
+def value_iteration(
+    kernel: Array, rewards: Array, discount: float = 0.9, tolerance: float = 1e-10
+) -> Plan:
+    """Values within `tolerance` of the optimum. Rewards may be by state alone."""
+    rewards, values = np.reshape(rewards, (len(kernel), -1)), np.zeros(len(kernel))
+    error = abs(rewards).max() / (1 - discount)
+    while True:
+        q = rewards + discount * (kernel @ values)
+        values, error = q.max(axis=1), discount * error
+        if error <= tolerance:
+            return Plan(q.argmax(axis=1), values)
