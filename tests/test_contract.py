@@ -13,6 +13,8 @@ OPTIONS = [f"{group}={option}" for group in GROUPS for option in sorted(CATALOG.
 SETTINGS = [
     "drift=random_walk",
     "drift=random_walk agent=kalman",
+    "env=bernoulli drift=periodic agent=discounted",
+    "env=advised drift=random_walk agent=trusting",
     "env=damascus",
     "env=mdp drift=periodic agent=sdar",
 ]

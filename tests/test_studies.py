@@ -13,7 +13,7 @@ FIELDS = {"id", "claim", "stated", "measured", "interval", "rule", "verdict"}
 @pytest.mark.parametrize("study", CATALOG.options("study"))
 def test_a_study_that_is_far_too_short_reports_and_decides_nothing(study):
     assert (
-        main([f"study={study}", "runs=2", "steps=12", "compile=false", "workers=1", "out=o"]) == 0
+        main([f"study={study}", "runs=2", "steps=24", "compile=false", "workers=1", "out=o"]) == 0
     )
     assert main(["report", "o"]) == 0
     claims = json.loads(Path("o/claims.json").read_text())

@@ -12,6 +12,13 @@ if TYPE_CHECKING:
     from tftrun.sde import inject_drift as inject_drift
     from tftrun.sde import make_base_mdp as make_base_mdp
     from tftrun.store.results import load as load
+    from tftrun.theory.ciy import bernoulli_ciy as bernoulli_ciy
+    from tftrun.theory.ciy import categorical_ciy as categorical_ciy
+    from tftrun.theory.ciy import ciy_proxy as ciy_proxy
+    from tftrun.theory.ciy import gaussian_ciy as gaussian_ciy
+    from tftrun.theory.gittins import gittins_index as gittins_index
+    from tftrun.theory.identification import GateError as GateError
+    from tftrun.theory.identification import estimate_ciy as estimate_ciy
     from tftrun.theory.planning import value_iteration as value_iteration
 
 _HOMES = {
@@ -19,6 +26,13 @@ _HOMES = {
     "RunError": "errors",
     "SDARAgent": "agents.sdar",
     "compute_sd": "sde",
+    "GateError": "theory.identification",
+    "bernoulli_ciy": "theory.ciy",
+    "categorical_ciy": "theory.ciy",
+    "ciy_proxy": "theory.ciy",
+    "estimate_ciy": "theory.identification",
+    "gaussian_ciy": "theory.ciy",
+    "gittins_index": "theory.gittins",
     "inject_drift": "sde",
     "load": "store.results",
     "make_base_mdp": "sde",

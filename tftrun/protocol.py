@@ -21,6 +21,9 @@ class Trait(Enum):
     ARM_MEANS = "env", "arms with a true mean each"
     BEST_ACTION = "env", "a best single action"
     GAUSSIAN_ARMS = "env", "unbounded arms with Gaussian noise"
+    NOISY_ARMS = "env", "arms with Gaussian or Bernoulli noise"
+    UNIT_REWARDS = "env", "rewards in [0, 1]"
+    SOURCES = "env", "sources to ask"
     DISCRETE_REWARDS = "env", "rewards from a fixed set of values"
     PREDICTIONS = "env", "a predictor"
     CATASTROPHES = "env", "catastrophes"
@@ -30,6 +33,8 @@ class Trait(Enum):
     VARIANCES = "agent", "a variance for each estimate"
     VALUES = "agent", "a model and its value function"
     RESTARTS = "agent", "a count of its restarts"
+    FALLBACKS = "agent", "an identifiability gate"
+    TRUST = "agent", "trust in each source"
 
     def __init__(self, group: str, description: str) -> None:
         self.group = group
@@ -56,6 +61,9 @@ class Task:
     """Bounds on the rewards or, where there are none, a range that holds nearly all of them."""
     traits: frozenset[Trait]
     """What the environment provides."""
+    sources: int = 0
+    """How many queries may follow the actions in a policy."""
+    query_cost: float = 0.0
 
 
 class Outcome(NamedTuple):
@@ -71,6 +79,14 @@ class Play(NamedTuple):
     action: int
     reward: float
     prediction: int
+
+
+class Advice(NamedTuple):
+    """An outcome where there are sources. `answer` is new only if the action was a query."""
+
+    action: int
+    reward: float
+    answer: Array
 
 
 class Briefing(NamedTuple):

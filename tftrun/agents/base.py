@@ -1,10 +1,11 @@
 """The agent interface, and the belief and rule that most agents are made of."""
 
+import math
 from typing import Any
 
 import numpy as np
 
-from tftrun.part import Array
+from tftrun.part import Array, Rng
 from tftrun.protocol import Outcome, Part, Task, Trait
 
 
@@ -34,14 +35,24 @@ class Rule(Part):
     def policy(self, belief: "Belief") -> Array:
         raise NotImplementedError
 
+    def notice(self, belief: "Belief", outcome: Outcome) -> None:
+        """See an outcome before the belief learns from it."""
+
 
 class Belief(Agent):
     """An estimate of each arm's mean, updated by μ̂ ← μ̂ + gain·(r − μ̂) and played by a rule."""
 
     provides = frozenset({Trait.ESTIMATES})
+    noise_var = 1.0
+    """U_o, the noise that it assumes."""
+    q = 0.0
+    """The variance per step of the drift that it assumes."""
+    is_beta = False
+    """Whether its means and counts stand for Beta posteriors."""
 
     def __init__(self, task: Task, explore: Rule, initial: float = 0.0) -> None:
         self.explore = explore
+        self.initial = initial
         self.means = np.full(task.actions, initial)
         self.counts = np.zeros(task.actions)
         self.t = 1
@@ -52,7 +63,11 @@ class Belief(Agent):
 
     def variance(self, arm: int) -> float:
         """U_M, the uncertainty of an estimate, for beliefs that provide `Trait.VARIANCES`."""
-        raise NotImplementedError
+        return 0.0
+
+    def sample(self, arm: int, rng: Rng) -> float:
+        """A draw from the posterior of an arm's mean."""
+        return self.means[arm] + math.sqrt(self.variance(arm)) * rng.standard_normal()
 
     def experience(self) -> float:
         """The t of a confidence bonus: the step, unless the belief forgets its counts."""
@@ -62,11 +77,19 @@ class Belief(Agent):
         """Update all but the mean, and let a step pass."""
         self.counts[arm] += 1
 
-    def policy(self, cue: Any) -> Array:
-        return self.explore.policy(self)
-
-    def observe(self, outcome: Outcome) -> None:
+    def learn(self, outcome: Outcome) -> None:
         arm = outcome.action
         self.means[arm] += self.gain(arm) * (outcome.reward - self.means[arm])
         self.note_pull(arm)
+
+    def forget(self, arm: int) -> None:
+        """Drop all that is known of one arm, for a detector that restarts arms singly."""
+        self.means[arm], self.counts[arm] = self.initial, 0.0
+
+    def policy(self, cue: Any) -> Array:
+        return self.explore.policy(self)
+
+    def observe(self, outcome: Any) -> None:
+        self.explore.notice(self, outcome)
+        self.learn(outcome)
         self.t += 1

@@ -1,13 +1,10 @@
-"""Beliefs about arm means. They differ in how they set the gain."""
+"""Beliefs that set their gain: to a constant, or by the uncertainty ratio."""
 
 import numpy as np
 
 from tftrun.agents.base import Belief, Rule
 from tftrun.part import Fraction, NonNegative, Positive, Real, compiled
 from tftrun.protocol import Task, Trait
-
-FORGOTTEN = 1e-200
-"""A weight this small counts as none, which keeps decaying counts out of the subnormal range."""
 
 
 @compiled
@@ -37,6 +34,7 @@ class Kalman(Belief):
         super().__init__(task, explore)
         self.q = q
         self.noise_var = sigma**2
+        self.prior_var = prior_var
         self.variances = np.full(task.actions, prior_var)
 
     def variance(self, arm: int) -> float:
@@ -48,36 +46,11 @@ class Kalman(Belief):
     def note_pull(self, arm: int) -> None:
         self.counts[arm] += 1
         self.variances[arm] = self.gain(arm) * self.noise_var
+        self.age()
+
+    def age(self) -> None:
         for i in range(len(self.variances)):
             self.variances[i] += self.q
 
-
-@compiled
-class Discounted(Belief):
-    """μ̂ = Σ γ^age·r / n with n = Σ γ^age, and U_M = σ²/n (Garivier and Moulines 2008).
-
-    Every arm's evidence ages at every step, pulled or not. The prior is flat.
-    """
-
-    provides = Belief.provides | {Trait.VARIANCES}
-
-    def __init__(self, task: Task, explore: Rule, discount: Fraction, sigma: Positive) -> None:
-        super().__init__(task, explore)
-        self.discount = discount
-        self.noise_var = sigma**2
-        self.total = 0.0
-
-    def variance(self, arm: int) -> float:
-        return self.noise_var / max(self.counts[arm], FORGOTTEN)
-
-    def gain(self, arm: int) -> float:
-        return 1 / (self.discount * self.counts[arm] + 1)
-
-    def experience(self) -> float:
-        return max(self.total, 1.0)
-
-    def note_pull(self, arm: int) -> None:
-        for i in range(len(self.counts)):
-            self.counts[i] = self.discount * self.counts[i] if self.counts[i] > FORGOTTEN else 0.0
-        self.counts[arm] += 1
-        self.total = self.discount * self.total + 1
+    def forget(self, arm: int) -> None:
+        self.means[arm], self.counts[arm], self.variances[arm] = 0.0, 0.0, self.prior_var

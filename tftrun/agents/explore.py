@@ -7,6 +7,7 @@ import numpy as np
 from tftrun.agents.base import Belief, Rule
 from tftrun.part import Array, Count, NonNegative, Positive, Probability, Rng, compiled
 from tftrun.protocol import Task, Trait
+from tftrun.theory.divergences import kl_upper_bound
 from tftrun.theory.numerics import play_best, softmax
 
 
@@ -104,6 +105,24 @@ class UpperConfidence(Rule):
 
 
 @compiled
+class KullbackLeibler(Rule):
+    """arg max of the largest q with n·kl(μ̂, q) ≤ c·ln t (Garivier and Cappé 2011)."""
+
+    needs = frozenset({Trait.UNIT_REWARDS})
+
+    def __init__(self, task: Task, c: NonNegative) -> None:
+        super().__init__(task)
+        self.c = c
+
+    def policy(self, belief: Belief) -> Array:
+        level = self.c * math.log(belief.experience())
+        for arm in range(len(self.scores)):
+            mean, n = min(max(belief.means[arm], 0.0), 1.0), belief.counts[arm]
+            self.scores[arm] = kl_upper_bound(mean, level / n) if n > 0 else math.inf
+        return play_best(self.scores, self.probabilities)
+
+
+@compiled
 class Credible(Rule):
     """arg max μ̂ + width·√U_M."""
 
@@ -121,7 +140,7 @@ class Credible(Rule):
 
 @compiled
 class Thompson(Rule):
-    """arg max of one draw from N(μ̂, U_M) per arm (Thompson 1933).
+    """arg max of one posterior draw per arm, Gaussian or Beta (Thompson 1933).
 
     The draw is private: the policy that the environment reads is one-hot.
     """
@@ -134,6 +153,5 @@ class Thompson(Rule):
 
     def policy(self, belief: Belief) -> Array:
         for arm in range(len(self.scores)):
-            deviation = math.sqrt(belief.variance(arm))
-            self.scores[arm] = belief.means[arm] + deviation * self.rng.standard_normal()
+            self.scores[arm] = belief.sample(arm, self.rng)
         return play_best(self.scores, self.probabilities)

@@ -67,15 +67,17 @@ def _check(config: Config) -> Parts:
 
 
 def _remedies(composer: Composer, error: MissingTraitError) -> str:
-    text = f"these do: {', '.join(_providers(composer, error.trait))}"
-    if error.key != "agent":
-        return text
     suited = []
     for option in composer.catalog.options("agent"):
         with suppress(InputError):
             if part_class(composer.compose({"agent": option})["agent"]).needs <= error.present:
                 suited.append(option)
-    return f"{text}. Or keep it, and set agent= to one of {', '.join(suited)}"
+    group = error.trait.group
+    providers = [o for o in _providers(composer, error.trait) if group != "agent" or o in suited]
+    text = f"set {group}= to one of {', '.join(providers)}" if providers else "no option here does"
+    if error.key == "agent":
+        text += f". Or keep it, and set agent= to one of {', '.join(suited)}"
+    return text
 
 
 def _providers(composer: Composer, trait: Trait) -> Iterator[str]:
@@ -88,4 +90,4 @@ def _providers(composer: Composer, trait: Trait) -> Iterator[str]:
                 trait in cls.provides
                 or trait in getattr(_check(_config(tree)), trait.group).provides
             ):
-                yield f"{trait.group}={option}"
+                yield option

@@ -13,13 +13,18 @@ from tftrun.envs.base import Env
 from tftrun.errors import InputError
 from tftrun.metrics.base import Metric
 from tftrun.metrics.basic import BestRate, Catastrophes, Restarts, Score
+from tftrun.metrics.ciy import Fallbacks
 from tftrun.metrics.planning import PlanningError
+from tftrun.metrics.trust import AnswerInformation, Trust
 from tftrun.part import Rng
 from tftrun.protocol import Part, Trait
 
 ALWAYS = {
     cls.__name__: {"_target_": f"{cls.__module__}.{cls.__name__}"}
-    for cls in (Score, BestRate, Catastrophes, Restarts, PlanningError)
+    for cls in (
+        *(Score, BestRate, Catastrophes, Restarts, PlanningError),
+        *(Fallbacks, Trust, AnswerInformation),
+    )
 }
 
 
@@ -57,7 +62,9 @@ def assemble(config: Config, rngs: Mapping[str, Rng]) -> Parts:
     traits |= agent.provides
     for key, spec in config.agent.items():
         if is_spec(spec):
-            _require(config, f"agent/{key}", spec, traits)
+            part = getattr(agent, key, part_class(spec))  # its settings may add to its needs
+            _require(config, f"agent/{key}", spec, traits, part)
+            traits |= part.provides
 
     metrics = []
     context = {"env": env, "drift": drift, "agent": agent, "steps": config.steps}
@@ -90,8 +97,10 @@ def _world(config: Config, rngs: Mapping[str, Rng]) -> tuple[Drift, Env]:
     return table, env(table.rows)
 
 
-def _require(config: Config, key: str, spec: Spec, traits: frozenset[Trait]) -> None:
-    needs: frozenset[Trait] = getattr(part_class(spec), "needs", frozenset())
+def _require(
+    config: Config, key: str, spec: Spec, traits: frozenset[Trait], part: Any = None
+) -> None:
+    needs: frozenset[Trait] = getattr(part or part_class(spec), "needs", frozenset())
     if trait := min(needs - traits, key=list(Trait).index, default=None):
         provider = getattr(config, trait.group)["name"]
         raise MissingTraitError(

@@ -43,8 +43,10 @@ class Ledger:
                 width += shape[0] if shape else 1
         self.curve_names = list(curves)
         self.curve_gauges = np.array(list(curves.values()))
-        cumulative = {name for metric in metrics for name in metric.cumulative}
-        self.averaged = np.array([name not in cumulative for name in curves])
+        averaged = np.ones(width, dtype=bool)
+        for name in (name for metric in metrics for name in metric.cumulative):
+            averaged[self.places[name]] = False
+        self.averaged = averaged[self.curve_gauges]
         self.pending = np.zeros(len(curves))
         """Each curve's sum since the last recorded step. Sampling would alias a periodic drift."""
 

@@ -1,7 +1,7 @@
 """Multi-armed bandits whose means drift."""
 
 import math
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
@@ -17,6 +17,8 @@ class Bandit(Env):
     """Arms with true means μ = bound(base + path). A subclass says how they are drawn and pay."""
 
     provides = frozenset({Trait.REWARDS, Trait.ARM_MEANS, Trait.BEST_ACTION})
+    sigma = 0.0
+    """The deviation of the noise, where it is Gaussian."""
 
     def __init__(self, rng: Rng, table: Array | None, arms: int, means: list[float] | None) -> None:
         self.rng = rng
@@ -42,6 +44,9 @@ class Bandit(Env):
         raise NotImplementedError
 
     def start(self) -> None:
+        self.draw_base()
+
+    def draw_base(self) -> None:
         if self.random_base:
             for arm in range(self.actions):
                 self.base[arm] = self.draw_mean()
@@ -57,7 +62,7 @@ class Bandit(Env):
             best = max(best, mean)
         self.best = best
 
-    def step(self, policy: Array) -> Outcome:
+    def step(self, policy: Array) -> Any:
         arm = draw(policy, self.rng)
         return Outcome(arm, self.pay(self.means[arm]))
 
@@ -98,7 +103,7 @@ class GaussianBandit(Bandit):
         super().__init__(rng, table, arms, means)
         self.sigma = sigma
         if sigma > 0:
-            self.provides |= {Trait.GAUSSIAN_ARMS}
+            self.provides |= {Trait.GAUSSIAN_ARMS, Trait.NOISY_ARMS}
 
     def meet(self, drift: Drift) -> None:
         self.reward_range = nominal_range(self.base, drift, self.sigma + self.random_base)
@@ -134,7 +139,7 @@ class Switching(GaussianBandit):
 class BernoulliBandit(Bandit):
     """r ~ Bernoulli(μ), with μ reflected into [0, 1]. Unless listed, base means are U(0, 1)."""
 
-    provides = Bandit.provides | {Trait.DISCRETE_REWARDS}
+    provides = Bandit.provides | {Trait.DISCRETE_REWARDS, Trait.UNIT_REWARDS, Trait.NOISY_ARMS}
 
     def __init__(
         self,

@@ -35,6 +35,9 @@ class Env(Part):
     truth: Array
     """Those parameters now, after bounding."""
     states = 1
+    sources = 0
+    cost = 0.0
+    """Of asking a source."""
     reward_range = (0.0, 1.0)
     sizes: Mapping[str, int] = {}
     """Config keys that a list or a file may overrule, with the values that are in force."""
@@ -45,7 +48,8 @@ class Env(Part):
 
     def task(self, steps: int) -> Task:
         """What agents are told."""
-        return Task(self.actions, self.states, steps, self.reward_range, self.provides)
+        queries = self.sources, self.cost
+        return Task(self.actions, self.states, steps, self.reward_range, self.provides, *queries)
 
     def start(self) -> None:
         """Draw this run's base."""
@@ -67,7 +71,8 @@ class Env(Part):
         for i in range(len(policy)):
             total += policy[i]
             least = min(least, policy[i])
-        return len(policy) == self.actions and least >= 0 and abs(total - 1) < 1e-6
+        sized = len(policy) == self.actions or len(policy) == self.actions + self.sources
+        return sized and least >= 0 and abs(total - 1) < 1e-6
 
     def step(self, policy: Array) -> Any:
         """Play the policy, and return an outcome that has at least a `reward`."""

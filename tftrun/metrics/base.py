@@ -29,7 +29,7 @@ class Metric(Part):
     curves: tuple[str, ...] = ()
     """The gauges that are also kept by step, as means since the last recorded step."""
     cumulative: tuple[str, ...] = ()
-    """The curves that already cover the run so far, and are recorded as they stand."""
+    """The gauges that already cover the run so far, and are recorded as they stand."""
 
     def record(self, env: Any, agent: Any, policy: Array, outcome: Any) -> None:
         """Measure a step, before the agent has learned from it."""
@@ -48,4 +48,7 @@ class Metric(Part):
 
     def columns(self, mean: Averages) -> dict[str, Array]:
         """The metric's columns for a block of runs. Runs in NumPy, and is never compiled."""
-        return {name: mean.whole[name] for name in self.gauges}
+        return {
+            name: (mean.last_step if name in self.cumulative else mean.whole)[name]
+            for name in self.gauges
+        }

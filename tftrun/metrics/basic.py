@@ -79,6 +79,3 @@ class Restarts(Metric):
 
     def record(self, env: Env, agent: Any, policy: Array, outcome: Any) -> None:
         self.restarts = 1.0 * agent.restarts
-
-    def columns(self, mean: Averages) -> dict[str, Array]:
-        return {"restarts": mean.last_step["restarts"]}

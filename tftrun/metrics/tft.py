@@ -23,6 +23,8 @@ class Mismatch(Metric):
 
     def record(self, env: Bandit, agent: Belief, policy: Array, outcome: Outcome) -> None:
         arm = outcome.action
+        if arm >= len(env.means):  # a query, over which the last pull's figures stand
+            return
         self.mismatch_mse = (outcome.reward - agent.means[arm]) ** 2
         self.model_mse = (env.means[arm] - agent.means[arm]) ** 2
         self.noise_mse = (outcome.reward - env.means[arm]) ** 2
@@ -48,7 +50,7 @@ class Persistence(Metric):
 
     def __init__(self, env: Bandit, critical: Positive) -> None:
         self.critical = critical
-        self.sigma = env.sigma if isinstance(env, GaussianBandit) else 0.0
+        self.sigma = env.sigma
         self.tracking_mse = 0.0
         self.errors, self.pulls, self.tempos, self.squared_steps = np.zeros((4, env.actions))
         self.previous = np.zeros(env.actions)
@@ -60,10 +62,9 @@ class Persistence(Metric):
             self.errors[arm] = (agent.means[arm] - env.means[arm]) ** 2
             self.squared_steps[arm] = self.started * (env.means[arm] - self.previous[arm]) ** 2
             self.previous[arm] = env.means[arm]
-            self.pulls[arm] = self.tempos[arm] = 0.0
+            self.pulls[arm] = arm == outcome.action
+            self.tempos[arm] = agent.gain(arm) if arm == outcome.action else 0.0
             total += self.errors[arm]
-        self.pulls[outcome.action] = 1.0
-        self.tempos[outcome.action] = agent.gain(outcome.action)
         self.tracking_mse = total / len(self.errors)
         self.started = True
 
@@ -90,32 +91,6 @@ class Persistence(Metric):
             columns["drift_rate_sigmas"] = rate / self.sigma
             columns["drift_rate_sigmas_arm"] = rates / self.sigma
         return columns
-
-
-@compiled
-class Distinctiveness(Metric):
-    """CIY(i) = E_{j∼π}[(μ̂ᵢ − μ̂ⱼ)²]/(2σ²), for each arm and for the one pulled."""
-
-    applies_to = frozenset({Trait.GAUSSIAN_ARMS, Trait.ESTIMATES})
-    gauges = ("ciy", "ciy_arm")
-    curves = ("ciy",)
-
-    def __init__(self, env: GaussianBandit) -> None:
-        self.ciy = 0.0
-        self.ciy_arm = np.zeros(env.actions)
-
-    def record(self, env: GaussianBandit, agent: Belief, policy: Array, outcome: Outcome) -> None:
-        centre = spread = 0.0
-        for arm in range(len(policy)):
-            centre += policy[arm] * agent.means[arm]
-        for arm in range(len(policy)):
-            spread += policy[arm] * (agent.means[arm] - centre) ** 2
-        for arm in range(len(policy)):
-            self.ciy_arm[arm] = ((agent.means[arm] - centre) ** 2 + spread) / (2 * env.sigma**2)
-        self.ciy = self.ciy_arm[outcome.action]
-
-    def columns(self, mean: Averages) -> dict[str, Array]:
-        return {name: mean.second_half[name] for name in self.gauges}
 
 
 @compiled

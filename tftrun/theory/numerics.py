@@ -41,6 +41,14 @@ def softmax(values: Array, temperature: float, shares: Array) -> Array:
 
 
 @compiled
+def interpolate(table: Array, place: float) -> float:
+    """The table at a fractional index, or at its nearer end."""
+    place = min(max(place, 0.0), len(table) - 1.0)
+    below = min(int(place), len(table) - 2)
+    return table[below] + (place - below) * (table[below + 1] - table[below])
+
+
+@compiled
 def log(x: float) -> float:
     """ln x, and −∞ at 0 as in compiled code."""
     return math.log(x) if x > 0 else -math.inf

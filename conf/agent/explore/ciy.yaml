@@ -1,0 +1,8 @@
+# The best estimate + price × causal information yield.
+_target_: tftrun.agents.causal.CausalYield
+price: 0.1
+by_uncertainty: false  # times U_M/U_o
+by_horizon: false  # times the share of the run that is left
+by_drift: false  # times 1 + ρ/σ
+reference: policy  # or uniform, or a list
+gate: true  # fall back to UCB when CIY is not identified

@@ -1,0 +1,3 @@
+# Information-directed sampling, with the variance-based ratio.
+_target_: tftrun.agents.information.InformationDirected
+samples: 1000

@@ -1,0 +1,3 @@
+# The best estimate + precision × ½·ln(1 + U_M/U_o).
+_target_: tftrun.agents.information.InformationGain
+precision: 5.0

@@ -1,0 +1,9 @@
+# A Kalman filter that is told which sources are hostile.
+defaults:
+  - explore: credible
+  - _self_
+_target_: tftrun.agents.trusting.TrustOracle
+q: 0.01
+sigma: 1.0
+prior_var: 10.0
+channel_var: 0.05  # U_o of an answer
