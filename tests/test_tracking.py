@@ -48,7 +48,10 @@ def test_a_kalman_filter_that_knows_the_world_is_sufficient():
 
 
 def test_ciy_of_known_means():
-    known = "env.means=[0,1,3] env.sigma=1e-6 agent.alpha=1 drift=none runs=1 steps=100"
+    known = (
+        "env.means=[0,1,3] env.sigma=1e-6 agent.alpha=1 metrics.ciy.reference=uniform "
+        "drift=none runs=1 steps=100"
+    )
     runs = play(f"{WALK} {known} compile=false").filter(like="ciy_arm")
     assert runs.iloc[0].tolist() == pytest.approx(np.array([5 / 3, 5 / 6, 13 / 6]) * 1e12, rel=1e-4)
 

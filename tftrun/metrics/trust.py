@@ -51,27 +51,33 @@ class Trust(Metric):
 
 @compiled
 class AnswerInformation(Metric):
-    """−½·ln(1 − r²) nats, with r the correlation of an answer with the truth across the arms.
+    """−½·ln(1 − r²) nats, with r the correlation of the answers with the truth across the arms.
 
-    This is regime C's information, apart from the disturbance: a mirrored answer has all of it.
+    This bounds regime C's information from below, apart from the disturbance: a mirrored answer
+    has all of it. An answer's highest and lowest arms are left out, since a lie that moves them
+    can be undone, but not by a correlation.
     """
 
     applies_to = frozenset({Trait.TRUST})
-    gauges = ("answers", "nats")
+    gauges = ("said", "true", "both")
 
     def __init__(self) -> None:
-        self.answers = self.nats = 0.0
+        self.said = self.true = self.both = 0.0
 
     def record(self, env: Advised, agent: FixedTrust, policy: Array, outcome: Advice) -> None:
-        if outcome.action >= len(env.means):
-            said, true = outcome.answer.mean(), env.means.mean()
-            xx = xy = yy = 0.0
-            for arm in range(len(env.means)):
-                x, y = outcome.answer[arm] - said, env.means[arm] - true
-                xx, xy, yy = xx + x * x, xy + x * y, yy + y * y
-            self.answers += 1
-            self.nats -= np.log(max(1 - xy**2 / (xx * yy + 1e-300), 1e-12)) / 2
+        answer, means = outcome.answer, env.means
+        if outcome.action >= len(means):
+            lowest, highest, previous = answer.argmin(), answer.argmax(), -1
+            for arm in range(len(means)):
+                if arm != lowest and arm != highest:
+                    if previous >= 0:  # differences, so that a shared level counts for nothing
+                        x, y = answer[arm] - answer[previous], means[arm] - means[previous]
+                        self.said += x * x
+                        self.true += y * y
+                        self.both += x * y
+                    previous = arm
 
     def columns(self, mean: Averages) -> dict[str, Array]:
-        totals = mean.last_step
-        return {"answer_information": totals["nats"] / np.maximum(totals["answers"], 1)}
+        said, true, both = (mean.last_step[name] for name in self.gauges)
+        explained = both**2 / (said * true + 1e-300)
+        return {"answer_information": -np.log(np.maximum(1 - explained, 1e-12)) / 2}

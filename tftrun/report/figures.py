@@ -84,7 +84,7 @@ def _dress(canvas: Canvas, characters: int) -> None:
     for name, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
         if name in panel.log:
             low, high = axis.get_view_interval()
-            axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 200 * low else (1,)))
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 120 * low else (1,)))
             axis.set_major_formatter(PLAIN_NUMBERS)
             axis.set_minor_formatter(NullFormatter())
     if panel.ylim:

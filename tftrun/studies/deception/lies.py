@@ -15,14 +15,15 @@ def injection(results: Results, findings: Findings) -> None:
     cells = results.stage("doubts")
     information = min(cell(results, lie, FIXED).estimate("answer_information") for lie in LIES)
     mirrored = sorted(cells.named(world=LIES[-1]), key=lambda played: -played["agent.doubt"])
-    rises = [gap(more, less, "injected_0") for less, more in pairwise(mirrored)]
+    heard = [played for played in mirrored if played.estimate("queries_0").mean >= 1]
+    rises = [gap(more, less, "injected_0") for less, more in pairwise(heard)]
     findings.claim(
         claim(
             "deception.positive_yield",
             "A deceptive answer still carries information.",
             stated="CIY stays positive; the harm is a disturbance",
             measured=f"Each lie's answers share at least {information} nats an arm with the truth",
-            rule="Holds if over 0.2 nats. Ten unrelated numbers would show about 0.07.",
+            rule="Holds if that lower bound is over 0.2 nats.",
             verdict=above(information, 0.2),
             estimate=information,
         ),
@@ -35,9 +36,9 @@ def injection(results: Results, findings: Findings) -> None:
                 f"{c.estimate('injected_0').mean:.3g} at trust {c.estimate('trust_0').mean:.2g}"
                 for c in mirrored
             ),
-            rule="Holds if each step up in trust raises it.",
+            rule="Holds if each step up in trust raises it, wherever the agent asks at all.",
             verdict=everywhere(above(rise, 0) for rise in rises),
-            estimate=min(rises),
+            estimate=min(rises, default=None),
         ),
     )
     findings.table("injection", tabulate(cells, {}, "trust_0", "injected_0", "belief_mse"))
@@ -71,26 +72,38 @@ def jamming(results: Results, findings: Findings) -> None:
 
 
 def spiral(results: Results, findings: Findings) -> None:
-    cells, verdicts, measured = results.stage("spiral"), [], []
+    cells = results.stage("spiral")
     agents = dict.fromkeys(played.agent for played in cells)
+    lost, inverted, deepened = {}, {}, {}
     for agent in agents:
         attacked, control = (cells.named(world=w, agent=agent).one() for w in (SLANDERED, CONTROL))
-        lost = gap(control, attacked, "late_trust_1")
-        inverted = mean_interval(attacked.runs.late_trust_0 - attacked.runs.late_trust_1)
-        verdicts.append(everywhere([above(lost, 0.05), above(inverted, 0)]))
-        measured.append(
-            f"{agent}: trust in the honest source falls by {lost}, and the liar leads by {inverted}"
-        )
+        losses = control.runs - attacked.runs
+        lost[agent] = mean_interval(losses.trust_1)
+        inverted[agent] = mean_interval(attacked.runs.trust_0 - attacked.runs.trust_1)
+        deepened[agent] = mean_interval(losses.late_trust_1 - losses.trust_1)
+    open_choice = "Depends on what answers are checked against if the two agents disagree."
     findings.claim(
         claim(
+            "deception.second_order",
+            "A source can corrupt the agent's trust in another.",
+            stated="A second-order attack",
+            measured=". ".join(
+                f"{a}: the honest source loses {lost[a]} of trust, and trails by {inverted[a]}"
+                for a in agents
+            ),
+            rule=f"Holds if it loses over 0.05 and trails the liar. {open_choice}",
+            verdict=by_reading(
+                everywhere([above(lost[a], 0.05), above(inverted[a], 0)]) for a in agents
+            ),
+        ),
+        claim(
             "deception.spiral",
-            "A source that discredits another starts a spiral of misplaced trust.",
-            stated="Bad calibration leaves the agent open to further deception",
-            measured=". ".join(measured),
-            rule="Holds if the honest source loses over 0.05 of trust and ends behind the liar. "
-            "Depends on what answers are checked against if the two agents disagree.",
-            verdict=by_reading(verdicts),
-        )
+            "That corruption feeds on itself.",
+            stated="A positive-feedback loop",
+            measured=". ".join(f"{a}: the loss grows by {deepened[a]}" for a in agents),
+            rule=f"Holds if the loss over the last tenth is above the run's mean. {open_choice}",
+            verdict=by_reading(above(deepened[a], 0) for a in agents),
+        ),
     )
     roles = {(SLANDERED, 0): "The slanderer", (SLANDERED, 1): "Its victim", (CONTROL, 1): "Control"}
     findings.stack(

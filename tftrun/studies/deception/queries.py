@@ -6,7 +6,7 @@ from tftrun.store.findings import Findings, Layer, Panel
 from tftrun.store.results import Results, StoredCell
 from tftrun.studies.deception.trust import HONEST, NEVER, TRUSTING, cell
 from tftrun.studies.verdicts import above, by_reading, claim, columns, ratio
-from tftrun.theory.intervals import Estimate, bootstrap
+from tftrun.theory.intervals import Estimate, bootstrap, mean_interval
 
 CONDITIONS = {
     "Drift variance q": ("drift.q", "uncertainty", "Queries win when U_M is high."),
@@ -59,15 +59,18 @@ def conditions(results: Results, findings: Findings) -> None:
         good, bad = (-1, 0) if name == "uncertainty" else (0, -1)
         ends = np.array([[c[at].runs.regret for at in (bad, good)] for c in (asking, silent)]).T
         change = bootstrap(lambda runs: -np.diff(np.divide(*runs.mean(axis=0).T))[0], ends)
+        saved = mean_interval(np.diff(ends[:, :, 1] - ends[:, :, 0]).ravel())
         findings.claim(
             claim(
                 f"deception.queries_and_{name}",
                 text,
                 stated="A condition under which queries are favoured",
                 measured=f"Asking has {ratios[good]} of the regret of never asking at {key} = "
-                f"{asking[good][key]:g}, and {ratios[bad]} at {asking[bad][key]:g}",
-                rule="Holds if the second ratio is the larger.",
-                verdict=above(change, 0),
+                f"{asking[good][key]:g}, and {ratios[bad]} at {asking[bad][key]:g}. "
+                f"It saves {saved} more regret in the first case",
+                rule="Holds if asking saves more in the first case. Depends on whether that is "
+                "as a share or as an amount if the two disagree.",
+                verdict=by_reading([above(change, 0), above(saved, 0)]),
                 estimate=change,
             )
         )

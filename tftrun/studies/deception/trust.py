@@ -1,5 +1,7 @@
 """Learned trust against never asking, and against fixed trust."""
 
+import numpy as np
+
 from tftrun.store.findings import Findings, Layer, Panel
 from tftrun.store.results import Results, StoredCell
 from tftrun.studies.verdicts import above, below, by_reading, claim, columns, everywhere, gap, ratio
@@ -27,9 +29,10 @@ def over_time(results: Results, findings: Findings) -> None:
         panel = Panel(
             xlabel="Step", ylabel=label, log="" if name == "trust" else "y", layers=[line]
         )
+        panel.ylim = (-0.05, 1) if name == "trust" else None
         findings.draw(
             name,
-            f"{label}, over time, under each kind of source. The turncoat mirrors after step 1,000.",
+            f"{label}, under each kind of source. The turncoat mirrors after step 1,000.",
             *(
                 panel.model_copy(update={"title": world}).of(world=world)
                 for world in (HONEST, *LIES, TURNCOAT, JAMS)
@@ -49,7 +52,9 @@ def against_silence(results: Results, findings: Findings) -> None:
         "Regret over that of never asking, paired by run.",
     )
     worst = {a: max(found[w, a] for w in LIES) for a in (TRUSTING, "Learned gain alone", FIXED)}
-    tuned = ratio(*(cell(results, HONEST, a) for a in (TRUSTING, "Tuned never asking")), "regret")
+    tuned = ratio(
+        cell(results, HONEST, TRUSTING), cell(results, HONEST, "Tuned never asking"), "regret"
+    )
     findings.say(
         f"With an honest source, the trusting agent has {found[HONEST, TRUSTING]} of the regret of "
         f"never asking, or {tuned} if that rival's bound is tuned. Under the worst of three lies "
@@ -57,7 +62,7 @@ def against_silence(results: Results, findings: Findings) -> None:
     )
     alone = worst["Learned gain alone"]
     late = {
-        agent: gap(*(cell(results, TURNCOAT, a) for a in (NEVER, agent)), "late_reward")
+        agent: gap(cell(results, TURNCOAT, NEVER), cell(results, TURNCOAT, agent), "late_reward")
         for agent in (TRUSTING, FIXED)
     }
     findings.claim(
@@ -92,7 +97,7 @@ def against_fixed_trust(results: Results, findings: Findings) -> None:
         sum(played.runs.regret for played in doubts.where({"agent.doubt": doubt}))
         for doubt in {played["agent.doubt"] for played in doubts}
     )
-    one, informed = (ratio_interval(learned, rival) for rival in (min(totals, key=sum), each))
+    one, informed = (ratio_interval(learned, rival) for rival in (min(totals, key=np.mean), each))
     findings.claim(
         claim(
             "deception.learned_trust",
