@@ -2,9 +2,8 @@
 
 import numpy as np
 import pytest
-from support import CATALOG, config, measure
+from support import CATALOG, config, measure, parts
 
-from tftrun.engine.parameters import part_class
 from tftrun.errors import InputError
 from tftrun.part import COMPILED
 
@@ -36,7 +35,8 @@ def fitting(option):
 def test_compiled_and_interpreted_parts_agree(option):
     overrides = fitting(option)
     fast, slow = measure(overrides), measure(f"{overrides} compile=false")
-    marked = all(part_class(spec) in COMPILED for spec in config(overrides).specs())
+    built = parts(overrides)
+    marked = all(type(p) in COMPILED for p in (built.env, built.agent, *built.metrics))
     assert (fast.compiled, slow.compiled) == (marked, False)
     for name, values in fast.columns().items():
         assert np.isfinite(values).all()

@@ -4,14 +4,24 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from tftrun.agents.base import Agent as Agent
+    from tftrun.agents.base import Belief as Belief
+    from tftrun.agents.base import Rule as Rule
+    from tftrun.agents.detectors import Detector as Detector
     from tftrun.agents.sdar import SDARAgent as SDARAgent
     from tftrun.api import run as run
+    from tftrun.drift.base import Drift as Drift
+    from tftrun.envs.bandit import Bandit as Bandit
+    from tftrun.envs.base import Env as Env
     from tftrun.errors import InputError as InputError
     from tftrun.errors import RunError as RunError
+    from tftrun.metrics.base import Metric as Metric
+    from tftrun.part import compiled as compiled
     from tftrun.sde import compute_sd as compute_sd
     from tftrun.sde import inject_drift as inject_drift
     from tftrun.sde import make_base_mdp as make_base_mdp
     from tftrun.store.results import load as load
+    from tftrun.studies.base import Study as Study
     from tftrun.theory.ciy import bernoulli_ciy as bernoulli_ciy
     from tftrun.theory.ciy import categorical_ciy as categorical_ciy
     from tftrun.theory.ciy import ciy_proxy as ciy_proxy
@@ -19,9 +29,21 @@ if TYPE_CHECKING:
     from tftrun.theory.gittins import gittins_index as gittins_index
     from tftrun.theory.identification import GateError as GateError
     from tftrun.theory.identification import estimate_ciy as estimate_ciy
+    from tftrun.theory.numerics import play_best as play_best
     from tftrun.theory.planning import value_iteration as value_iteration
 
 _HOMES = {
+    "Agent": "agents.base",
+    "Bandit": "envs.bandit",
+    "Belief": "agents.base",
+    "Detector": "agents.detectors",
+    "Drift": "drift.base",
+    "Env": "envs.base",
+    "Metric": "metrics.base",
+    "Rule": "agents.base",
+    "Study": "studies.base",
+    "compiled": "part",
+    "play_best": "theory.numerics",
     "InputError": "errors",
     "RunError": "errors",
     "SDARAgent": "agents.sdar",

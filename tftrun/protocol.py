@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tftrun.part import Array, Rng, compiled
+from tftrun.part import COMPILED, Array, Rng, compiled
 
 MOST_HISTORY = 20_000_000
 
@@ -17,6 +17,7 @@ class Trait(Enum):
 
     RANDOM_WALK = "drift", "an unbounded random walk"
 
+    ABRUPT = "drift", "means that stand still between changes"
     REWARDS = "env", "a reward for each action taken"
     ARM_MEANS = "env", "arms with a true mean each"
     BEST_ACTION = "env", "a best single action"
@@ -33,6 +34,7 @@ class Trait(Enum):
     VARIANCES = "agent", "a variance for each estimate"
     VALUES = "agent", "a model and its value function"
     RESTARTS = "agent", "a count of its restarts"
+    ALARMS = "agent", "a change detector"
     FALLBACKS = "agent", "an identifiability gate"
     TRUST = "agent", "trust in each source"
 
@@ -48,6 +50,11 @@ class Part:
     provides: frozenset[Trait] = frozenset()
     caveat = ""
     """What a reader must be told wherever this part's results appear."""
+
+
+def is_part(value: object) -> bool:
+    """Whether a value is a part, or a compiled helper of one."""
+    return isinstance(value, Part) or type(value) in COMPILED
 
 
 @dataclass(frozen=True)

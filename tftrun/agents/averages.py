@@ -54,7 +54,7 @@ class Discounted(SampleMean):
         return 1 / (self.discount * self.counts[arm] + 1)
 
     def experience(self) -> float:
-        return max(self.total, 1.0)
+        return self.discount * self.total + 1
 
     def note_pull(self, arm: int) -> None:
         for i in range(len(self.counts)):
@@ -79,7 +79,7 @@ class SlidingWindow(SampleMean):
         self.slot = self.filled = 0
 
     def experience(self) -> float:
-        return max(self.filled, 1.0)
+        return min(self.filled + 1.0, len(self.arms))
 
     def tally(self, arm: int, reward: float, sign: float) -> None:
         self.counts[arm] += sign

@@ -24,6 +24,12 @@ class Agent(Part):
     def observe(self, outcome: Any) -> None:
         """Learn from the step."""
 
+    def recall(self, arm: int, reward: float) -> None:
+        """Relearn a pull that a detector kept through a restart. Not every agent can."""
+
+    def forget(self, arm: int) -> None:
+        """Drop all that is known of one arm. An agent with `Trait.ESTIMATES` must be able to."""
+
 
 class Rule(Part):
     """An exploration rule: turns a belief into a policy."""
@@ -82,8 +88,10 @@ class Belief(Agent):
         self.means[arm] += self.gain(arm) * (outcome.reward - self.means[arm])
         self.note_pull(arm)
 
+    def recall(self, arm: int, reward: float) -> None:
+        self.learn(Outcome(arm, reward))
+
     def forget(self, arm: int) -> None:
-        """Drop all that is known of one arm, for a detector that restarts arms singly."""
         self.means[arm], self.counts[arm] = self.initial, 0.0
 
     def policy(self, cue: Any) -> Array:

@@ -143,7 +143,7 @@ class PolicyRegression(Agent):
         if self.t == 0:
             self.origin = outcome.reward
         if self.discount < 1:
-            self.forget()
+            self.age()
         action, reward = outcome.action, outcome.reward - self.origin
         for p, share in enumerate(self.played):
             self.mass[action, p] += share
@@ -156,7 +156,7 @@ class PolicyRegression(Agent):
         self.squares += reward**2
         self.t += 1
 
-    def forget(self) -> None:
+    def age(self) -> None:
         for action in range(len(self.played)):
             for p in range(len(self.played)):
                 self.mass[action, p] *= self.discount

@@ -43,7 +43,7 @@ def main(arguments: Namespace) -> None:
     with progress_bar() as progress:
         results = carry_out(request, progress, tally)
     if results.claims.empty:
-        print_cells(results)
+        print_cells(Results(cell for cell in results if not cell.entry.tuning))
     else:
         claims = results.claims[["id", "verdict", "measured"]]
         print_table(["claim", "verdict", "measured"], claims.to_numpy().tolist())

@@ -12,7 +12,7 @@ from tftrun.config.overrides import Setting, expand
 from tftrun.engine.assemble import MissingTraitError, Parts, assemble
 from tftrun.engine.block import Block
 from tftrun.engine.jobs import fingerprint
-from tftrun.engine.parameters import arguments, canonical, part_class, validate
+from tftrun.engine.parameters import WRAPPER, arguments, canonical, part_class, validate
 from tftrun.engine.streams import ROLES
 from tftrun.errors import InputError
 from tftrun.protocol import Trait
@@ -57,7 +57,11 @@ def _config(tree: Tree) -> Config:
 
 def _check_subgroups(agent: dict[str, Any]) -> None:
     for key, value in agent.items():
-        if is_spec(agent) and is_spec(value) and key not in arguments(part_class(agent)):
+        if (
+            is_spec(agent)
+            and is_spec(value)
+            and key not in (WRAPPER, *arguments(part_class(agent)))
+        ):
             what = "exploration rule" if key == "explore" else key
             raise InputError(f"agent={agent['name']} takes no {what}, so drop agent/{key}")
 
@@ -75,6 +79,8 @@ def _remedies(composer: Composer, error: MissingTraitError) -> str:
     group = error.trait.group
     providers = [o for o in _providers(composer, error.trait) if group != "agent" or o in suited]
     text = f"set {group}= to one of {', '.join(providers)}" if providers else "no option here does"
+    if error.key == f"agent/{WRAPPER}" and error.trait is Trait.ESTIMATES:
+        text += f". Or keep it, and set agent.{WRAPPER}.restart=global"
     if error.key == "agent":
         text += f". Or keep it, and set agent= to one of {', '.join(suited)}"
     return text

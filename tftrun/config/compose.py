@@ -38,7 +38,7 @@ class Composer:
     def compose(self, values: dict[str, Any], added: frozenset[str] = frozenset()) -> Tree:
         """The config for one cell. Keys in `added` need not be in the YAML."""
         options = {key: value for key, value in values.items() if key in self.catalog.groups}
-        tree = copy.deepcopy(self._options(options))
+        tree = self._options(options)
         for key, value in values.items():
             if key not in options:
                 _assign(tree, key, value, key in added, self.catalog)
@@ -53,8 +53,12 @@ class Composer:
             if option is not None or group in REQUIRED:
                 for name in names:
                     self.catalog.check(group, name)
-            chosen[group] = f"[{','.join(names)}]" if isinstance(option, list) else option or "null"
-        return self._load(tuple(f"{group}={text}" for group, text in chosen.items()))
+                chosen[group] = f"[{','.join(names)}]" if isinstance(option, list) else option
+        tree = copy.deepcopy(self._load(tuple(f"{key}={text}" for key, text in chosen.items())))
+        for group in options.keys() - chosen.keys():  # null removes a part
+            *parents, last = group.split("/")
+            (_find(tree, parents) or {}).pop(last, None)
+        return tree
 
     def _load(self, chosen: tuple[str, ...]) -> Tree:
         if chosen not in self._composed:
@@ -69,7 +73,7 @@ class Composer:
                 reason = str(error) or str(error.__cause__)
                 if absent := re.search(r"To append to your default list use \+(\S+)", reason):
                     rest = tuple(text for text in chosen if text != absent[1])
-                    appended = () if absent[1].endswith("=null") else (f"+{absent[1]}",)
+                    appended = (f"+{absent[1]}",)
                     if rest != chosen:
                         return self._composed.setdefault(chosen, self._load(rest + appended))
                 raise InputError(

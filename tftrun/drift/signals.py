@@ -15,7 +15,7 @@ from tftrun.protocol import Trait
 class Still(Drift):
     """x = 0: a random walk whose steps have no variance."""
 
-    provides = frozenset({Trait.RANDOM_WALK})
+    provides = frozenset({Trait.RANDOM_WALK, Trait.ABRUPT})
     q = 0.0
 
     def offset(self, t: int, i: int) -> float:
@@ -156,6 +156,8 @@ class Jumps(Drift):
     ) -> None:
         self.rng = rng
         self.rate = rate
+        if rate < 1:
+            self.provides |= {Trait.ABRUPT}
         self.amplitude = amplitude
         self.x = np.zeros(dimensions)
 

@@ -6,11 +6,14 @@ import numpy as np
 
 from tftrun.drift.base import Table
 from tftrun.part import Count, Matrix, compiled
+from tftrun.protocol import Trait
 
 
 @compiled
 class Piecewise(Table):
     """Each row of `means` holds until the matching step count in `at` has been played."""
+
+    provides = frozenset({Trait.ABRUPT})
 
     def __init__(self, means: Matrix, at: list[Count]) -> None:
         if len(at) != len(means) - 1:

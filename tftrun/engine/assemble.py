@@ -6,14 +6,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from tftrun.agents.base import Agent
+from tftrun.agents.detectors import Detector
 from tftrun.cell import Config, Spec, is_spec
 from tftrun.drift.base import Drift, Table
-from tftrun.engine.parameters import SUPPLIED, arguments, parameters, part_class
+from tftrun.engine.parameters import SUPPLIED, WRAPPER, arguments, parameters, part_class
 from tftrun.envs.base import Env
 from tftrun.errors import InputError
 from tftrun.metrics.base import Metric
-from tftrun.metrics.basic import BestRate, Catastrophes, Restarts, Score
+from tftrun.metrics.basic import BestRate, Catastrophes, FixedRegret, Restarts, Score
 from tftrun.metrics.ciy import Fallbacks
+from tftrun.metrics.detection import Alarms, Detections
 from tftrun.metrics.planning import PlanningError
 from tftrun.metrics.trust import AnswerInformation, Trust
 from tftrun.part import Rng
@@ -22,8 +24,8 @@ from tftrun.protocol import Part, Trait
 ALWAYS = {
     cls.__name__: {"_target_": f"{cls.__module__}.{cls.__name__}"}
     for cls in (
-        *(Score, BestRate, Catastrophes, Restarts, PlanningError),
-        *(Fallbacks, Trust, AnswerInformation),
+        *(Score, BestRate, FixedRegret, Catastrophes, Restarts, PlanningError),
+        *(Alarms, Detections, Fallbacks, Trust, AnswerInformation),
     )
 }
 
@@ -43,6 +45,8 @@ class Parts:
     drift: Drift
     env: Env
     agent: Agent
+    actor: Agent
+    """What plays: the agent, or the detector that wraps it."""
     metrics: list[Metric]
 
     @property
@@ -58,21 +62,27 @@ def assemble(config: Config, rngs: Mapping[str, Rng]) -> Parts:
     traits = drift.provides | env.provides
     _require(config, "agent", config.agent, traits)
     task = env.task(config.steps)
-    agent = _build(config.agent, "agent", Agent, task=task, rng=rngs["agent"], env=env)
+    given = {"task": task, "rng": rngs["agent"], "env": env}
+    agent = actor = _build(config.agent, "agent", Agent, **given)
+    if wrapper := config.agent.get(WRAPPER):
+        if "env" in arguments(part_class(config.agent)):
+            raise InputError(f"agent={config.agent['name']} sees the truth, and takes no detector")
+        actor = _build(wrapper, f"agent.{WRAPPER}", Detector, agent=agent, **given)
     traits |= agent.provides
     for key, spec in config.agent.items():
         if is_spec(spec):
-            part = getattr(agent, key, part_class(spec))  # its settings may add to its needs
+            # A built part, since its settings may add to its needs.
+            part = actor if key == WRAPPER else getattr(agent, key, part_class(spec))
             _require(config, f"agent/{key}", spec, traits, part)
             traits |= part.provides
 
     metrics = []
-    context = {"env": env, "drift": drift, "agent": agent, "steps": config.steps}
+    context = {"env": env, "drift": drift, "agent": agent, WRAPPER: actor, "steps": config.steps}
     for key, spec in (ALWAYS | config.metrics).items():
         if getattr(part_class(spec), "applies_to", frozenset()) <= traits:
             _require(config, f"metrics.{key}", spec, traits)
             metrics.append(_build(spec, f"metrics.{key}", Metric, **context))
-    return Parts(drift, env, agent, metrics)
+    return Parts(drift, env, agent, actor, metrics)
 
 
 def _world(config: Config, rngs: Mapping[str, Rng]) -> tuple[Drift, Env]:

@@ -69,6 +69,7 @@ class Player:
         self.parts = parts
         self.env = parts.env
         self.agent = parts.agent
+        self.actor = parts.actor
         self.metrics: Any = parts.metrics[0]
         for metric in parts.metrics[1:]:
             self.metrics = Both(self.metrics, metric)
@@ -85,17 +86,17 @@ class Player:
         self.env.start()
 
     def play(self, slot: int, first: int, steps: int) -> None:
-        env, agent, path = self.env, self.agent, self.tape.path[slot]
+        env, actor, path = self.env, self.actor, self.tape.path[slot]
         if first == 1:
             env.preview(path)
         for row in range(steps):
             env.advance(first + row, path[row])
-            policy = agent.policy(env.cue())
+            policy = actor.policy(env.cue())
             if not env.accepts(policy):
                 raise PolicyError
             outcome = env.step(policy)
-            self.metrics.record(env, agent, policy, outcome)
-            agent.observe(outcome)
+            self.metrics.record(env, self.agent, policy, outcome)
+            actor.observe(outcome)
             self.ledger.enter(first + row, self.gauges)
 
 

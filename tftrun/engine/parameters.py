@@ -12,7 +12,11 @@ from tftrun.engine.source import load_class
 from tftrun.errors import InputError, suggestion
 from tftrun.protocol import Part
 
-SUPPLIED = frozenset({"task", "rng", "steps", "dimensions", "table", "env", "drift", "agent"})
+WRAPPER = "detector"
+"""The key of an agent's spec that holds a part to wrap it, which the agent never sees."""
+SUPPLIED = frozenset(
+    {"task", "rng", "steps", "dimensions", "table", "env", "drift", "agent", WRAPPER}
+)
 """Constructor arguments that come from the engine rather than from YAML."""
 RESERVED = ("_target_", "name")
 
@@ -69,7 +73,7 @@ def _brief(value: Any) -> str:
 
 
 def _checked(spec: Spec, key: str) -> BaseModel:
-    given = {name: value for name, value in spec.items() if name not in RESERVED}
+    given = {name: value for name, value in spec.items() if name not in (*RESERVED, WRAPPER)}
     return validate(_model(part_class(spec)), given, key)
 
 
@@ -86,4 +90,6 @@ def canonical(spec: Any, key: str) -> Spec:
     for name, value in values.items():
         if is_spec(value) or _holds_part(arguments(part_class(spec))[name].annotation):
             values[name] = canonical(value, f"{key}.{name}")
+    if WRAPPER in spec:
+        values[WRAPPER] = canonical(spec[WRAPPER], f"{key}.{WRAPPER}")
     return {name: spec[name] for name in RESERVED if name in spec} | values

@@ -15,7 +15,17 @@ from tftrun.cell import digest
 from tftrun.errors import InputError
 
 PACKAGE = Path(__file__).resolve().parents[1]
-SIMULATION = ("agents", "drift", "engine", "envs", "metrics", "theory", "part.py", "protocol.py")
+SIMULATION = (
+    "agents",
+    "drift",
+    "engine",
+    "envs",
+    "metrics",
+    "theory",
+    "checkpoint.py",
+    "part.py",
+    "protocol.py",
+)
 LIBRARIES = [Path(sysconfig.get_path(name)).resolve() for name in ("stdlib", "purelib", "platlib")]
 
 

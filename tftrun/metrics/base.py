@@ -19,7 +19,8 @@ class Averages(NamedTuple):
 class Metric(Part):
     """Sets its gauges at every step. The engine averages them, and keeps curves and traces.
 
-    The constructor may ask for `env`, `drift`, `agent` and `steps`.
+    The constructor may ask for `env`, `drift`, `agent` and `steps`. Where a detector wraps the
+    agent, `agent` is the learner within, and the wrapper is `detector`.
     """
 
     applies_to: frozenset[Trait] = frozenset()

@@ -2,12 +2,15 @@
 
 from typing import Any
 
+import numpy as np
+
 from tftrun.envs.bandit import Bandit
 from tftrun.envs.base import Env
 from tftrun.envs.trap import CATASTROPHE, Trap
 from tftrun.metrics.base import Averages, Metric
 from tftrun.part import Array, compiled
 from tftrun.protocol import Outcome, Trait
+from tftrun.theory.numerics import largest
 
 
 @compiled
@@ -45,6 +48,28 @@ class BestRate(Metric):
 
     def record(self, env: Bandit, agent: Any, policy: Array, outcome: Outcome) -> None:
         self.best_rate = env.best_rate(policy)
+
+
+@compiled
+class FixedRegret(Metric):
+    """Regret against the one arm that is best in hindsight. It is negative if switching paid."""
+
+    applies_to = frozenset({Trait.ARM_MEANS})
+    gauges = cumulative = ("fixed_regret",)
+
+    def __init__(self, env: Bandit) -> None:
+        self.leads = np.zeros(env.actions)
+        self.fixed_regret = 0.0
+
+    def record(self, env: Bandit, agent: Any, policy: Array, outcome: Outcome) -> None:
+        earned = 0.0
+        for action in range(len(policy)):
+            earned += policy[action] * (
+                env.means[action] if action < len(self.leads) else -env.cost
+            )
+        for arm in range(len(self.leads)):
+            self.leads[arm] += env.means[arm] - earned
+        self.fixed_regret = largest(self.leads)
 
 
 @compiled

@@ -1,8 +1,9 @@
-"""Which agent wins in each world, in words and as a table."""
+"""Which agent wins in each world and over all of them, in words and as a table."""
 
+import numpy as np
 import pandas as pd
 
-from tftrun.report.statistics import Standing, ranking
+from tftrun.report.statistics import Standing, interquartile_mean, ranking
 from tftrun.report.worlds import World
 
 
@@ -35,15 +36,32 @@ def ranking_rows(world: World, ranked: dict[str, Standing]) -> pd.DataFrame:
                 "world": world.name,
                 "rank": rank,
                 "agent": name,
-                "regret": standing.loss.mean,
-                "regret_low": standing.loss.low,
-                "regret_high": standing.loss.high,
+                **standing.loss.columns("regret"),
                 "95th percentile": regrets.quantile(0.95),
-                "behind": standing.behind.mean,
-                "behind_low": standing.behind.low,
-                "behind_high": standing.behind.high,
+                **standing.behind.columns("behind"),
                 "p (Holm)": standing.p if rank > 1 else None,
                 "verdict": verdict if rank > 1 else "lowest",
             }
         )
+    return pd.DataFrame(rows)
+
+
+OVERALL = (
+    "Agents over all worlds. A run's score is its regret over the mean of all these agents in that "
+    "world. The interquartile mean (IQM) pools the scores, with a bootstrap stratified by world."
+)
+
+
+def overall_rows(found: list[World]) -> pd.DataFrame | None:
+    """The agents that played in every world, if there are several of each."""
+    agents = [name for name in found[0].rivals if all(name in world.rivals for world in found)]
+    if len(found) < 2 or len(agents) < 2:
+        return None
+    means = pd.DataFrame([{a: w.rivals[a].estimate("regret").mean for a in agents} for w in found])
+    scales = np.where(means.mean(axis=1) > 0, means.mean(axis=1), 1)
+    rows = []
+    for agent, rank in means.rank(axis=1).mean().sort_values(kind="stable").items():
+        regrets = [world.rivals[agent].runs.regret.to_numpy() for world in found]
+        scores = [runs / scale for runs, scale in zip(regrets, scales, strict=True)]
+        rows.append({"agent": agent, "mean rank": rank} | interquartile_mean(scores).columns("IQM"))
     return pd.DataFrame(rows)

@@ -12,10 +12,13 @@ HEADLINE = {
     "regret": "Cumulative regret",
     "reward": "Reward per step",
     "late_reward": "Reward over the last tenth",
+    "fixed_regret": "Regret against the best fixed arm",
     "best_rate": "P(best action)",
     "catastrophe": "P(a catastrophe so far)",
     "value_error": "Value error",
     "restarts": "Restarts so far",
+    "delay": "Detection delay",
+    "false_alarms": "False alarms",
     "query_rate": "Query rate",
     "trust_0": "Trust in the first source",
     "belief_mse": "Squared error, over all arms",
@@ -41,13 +44,15 @@ def is_world(key: str) -> bool:
 def telling(results: Results) -> list[str]:
     """The settings that vary, less those that only follow from the choice of an option."""
     seen: dict[tuple[str, ...], set[str]] = {}
+    unset = results.unset_groups()
     for cell in results:
         groups = [key for key in cell.settings if "." not in key]
-        for key, value in cell.settings.items():
+        for key, value in (unset | cell.settings).items():
             path = key.replace("/", ".")
             owners = [cell[g] for g in groups if path.startswith(f"{g.replace('/', '.')}.")]
             seen.setdefault((key, *owners), set()).add(json.dumps(value))
-    return list(dict.fromkeys(key for (key, *_), values in seen.items() if len(values) > 1))
+    keys = {key for (key, *_), values in seen.items() if len(values) > 1}
+    return list(dict.fromkeys(key for cell in results for key in cell.settings if key in keys))
 
 
 def needed(groups: Sequence[Results], keys: list[str]) -> list[str]:

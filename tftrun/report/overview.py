@@ -1,9 +1,10 @@
-"""The analysis that any set of cells gets: a ranking, and its curves."""
+"""The analysis that any set of cells gets: rankings, curves and sensitivity."""
 
 import pandas as pd
 
-from tftrun.report.comparison import ranking_rows, sentence, standings
+from tftrun.report.comparison import OVERALL, overall_rows, ranking_rows, sentence, standings
 from tftrun.report.labels import HEADLINE
+from tftrun.report.sensitivity import add_sensitivity
 from tftrun.report.statistics import Standing
 from tftrun.report.worlds import World, worlds
 from tftrun.store.findings import Analysis, Findings, Layer, Panel
@@ -27,14 +28,18 @@ def overview(results: Results) -> Findings:
     findings = Findings(Analysis(title="Results", summary=summary))
     findings.show("ranking", pd.concat(ranking_rows(*pair) for pair in ranked), RANKING)
 
+    if (overall := overall_rows([world for world, _ in ranked])) is not None:
+        findings.show("overall", overall, OVERALL)
+
     shown = [_leaders(*pair) for pair in ranked[:MOST_WORLDS]]
     cut = len(ranked) > MOST_WORLDS or any(len(world.rivals) > MOST_RIVALS for world, _ in ranked)
     note = f" Only the best {MOST_RIVALS} agents of the first {MOST_WORLDS} worlds appear." * cut
     recorded = {name for world in shown for c in world.rivals.values() for name in c.curves.metric}
     for metric in HEADLINE:
         if metric in recorded:
-            _add_curves(findings, shown, metric, note)
+            add_curves(findings, shown, metric, note)
     _add_spread(findings, shown, note)
+    add_sensitivity(findings, results, "sensitivity")
     return findings
 
 
@@ -54,7 +59,7 @@ def _leaders(world: World, ranked: dict[str, Standing]) -> World:
     return World(world.name, {name: c for name, c in world.rivals.items() if name in best})
 
 
-def _add_curves(findings: Findings, shown: list[World], metric: str, note: str) -> None:
+def add_curves(findings: Findings, shown: list[World], metric: str, note: str = "") -> None:
     table = findings.tables[metric] = pd.concat(
         cell.curve(metric).assign(world=world.name, agent=name)
         for world in shown
@@ -62,6 +67,9 @@ def _add_curves(findings: Findings, shown: list[World], metric: str, note: str) 
     )
     line = Layer(mark="line", table=metric, x="step", y="mean", by="agent")
     layers = [line]
+    if changes := [(world.name, step) for world in shown for step in world.changes]:
+        findings.table("changes", pd.DataFrame(changes, columns=["world", "step"]))
+        layers.append(Layer(mark="vline", table="changes", x="step", label="True change"))
     if metric == "reward":
         findings.tables["optimum"] = pd.concat(
             pd.concat(cell.curve("optimum") for cell in world.rivals.values())

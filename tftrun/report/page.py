@@ -1,4 +1,4 @@
-"""Writes a report: the figure files, and one page that holds everything."""
+"""Writes a report: the figure and table files, and one page that holds everything."""
 
 import base64
 from collections import Counter
@@ -13,19 +13,23 @@ from tftrun.report.figures import render, series_names
 from tftrun.report.labels import HEADLINE, labels
 from tftrun.report.overview import RANKING, overview, stage_rankings
 from tftrun.report.palette import looks
-from tftrun.report.tables import readable
+from tftrun.report.sensitivity import add_sensitivity
+from tftrun.report.tables import export, readable
 from tftrun.store.atomic import write_atomically
 from tftrun.store.findings import Findings
 from tftrun.store.results import Results
 
 
 def write_report(results: Results, out: Path) -> Path:
-    """Write `figures/` and `report.html` into `out`, and return the page's path."""
+    """Write `figures/`, `tables/` and `report.html` into `out`, and return the page's path."""
     if not len(results):
         raise InputError(f"{results.folders[0]} has no finished cells to report")
     sections = _sections(results)
     styles = looks(series_names(f, s.tables) for s in sections.values() for f in s.analysis.figures)
     files: dict[str, bytes] = {}
+    tables = {"cells": _cell_table(results)}
+    if not results.claims.empty:
+        tables["claims"] = results.claims[["id", "claim", "stated", "measured", "verdict"]]
     shown = []
     for name, findings in sections.items():
         figures = []
@@ -36,6 +40,8 @@ def write_report(results: Results, out: Path) -> Path:
             png = base64.b64encode(rendered["png"]).decode()
             width = int(0.6 * int.from_bytes(rendered["png"][16:20]))  # from the PNG's header
             figures.append({"name": stem, "caption": figure.caption, "png": png, "width": width})
+        for table in findings.analysis.captions:
+            tables[f"{name}-{table}" if table in tables else table] = findings.tables[table]
         shown.append(_context(findings) | {"figures": figures})
 
     environment = Environment(
@@ -46,16 +52,18 @@ def write_report(results: Results, out: Path) -> Path:
         failures=[entry.failure for entry in results.failed],
         unfinished=sorted({c.entry.study for c in results if c.entry.study} - {*results.findings}),
         commands=list(dict.fromkeys(cell.entry.command for cell in results)),
-        cells=readable(_cell_table(results)),
+        cells=readable(tables["cells"]),
         provenance=sorted({_provenance(cell.summary.provenance) for cell in results}),
     )
-    _replace_figures(out / "figures", files)
+    _replace(out / "figures", files)
+    exported = {name: export(table).items() for name, table in tables.items()}
+    _replace(out / "tables", {f"{n}.{end}": data for n in exported for end, data in exported[n]})
     write_atomically(out / "report.html", page.encode())
     return out / "report.html"
 
 
-def _replace_figures(folder: Path, files: dict[str, bytes]) -> None:
-    """Write the figures, and remove those of the last report. Files of the user's own stay."""
+def _replace(folder: Path, files: dict[str, bytes]) -> None:
+    """Write the files, and remove those of the last report. Files of the user's own stay."""
     record = folder / ".written"
     earlier = record.read_text().split() if record.exists() else []
     for name, data in files.items():
@@ -79,6 +87,8 @@ def _sections(results: Results) -> dict[str, Findings]:
     drawn = {name for name, findings in sections.items() if findings.analysis.figures}
     if rest := {c.entry.id: c for c in results if not (c.entry.study in drawn or c.entry.tuning)}:
         sections["cells"] = overview(Results(rest.values()))
+        trials = Results(c for c in results if c.entry.tuning and c.entry.study not in drawn)
+        add_sensitivity(sections["cells"], trials, "tuning", " These are the tuning runs.")
     return {
         name: f
         for name, f in sections.items()

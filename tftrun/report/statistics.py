@@ -8,9 +8,10 @@ import numpy as np
 from scipy.special import stdtr
 
 from tftrun.part import Array
-from tftrun.theory.intervals import Estimate, mean_interval
+from tftrun.theory.intervals import Estimate, bootstrap, mean_interval
 
 LEVEL = 0.05
+MOST_RESAMPLED = 2000
 
 
 def differences(first: Array, second: Array) -> Array:
@@ -62,3 +63,17 @@ def ranking(losses: Sequence[Array]) -> list[Standing]:
         Standing(at, mean_interval(losses[at]), mean_interval(differences(losses[at], leader)), p)
         for at, p in zip(order, [1.0, *adjusted], strict=False)
     ]
+
+
+def interquartile_mean(scores: Sequence[Array]) -> Estimate:
+    """The mean of the middle half of all worlds' scores (Agarwal et al. 2021).
+
+    Each world gives the same number of runs, so that none outweighs another.
+    """
+
+    def middle(*strata: Array) -> float:
+        pooled = np.sort(np.concatenate(strata))
+        return float(pooled[len(pooled) // 4 : len(pooled) - len(pooled) // 4].mean())
+
+    runs = min(MOST_RESAMPLED, *map(len, scores))
+    return bootstrap(middle, *(world[:runs] for world in scores))

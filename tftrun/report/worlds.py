@@ -12,6 +12,14 @@ class World(NamedTuple):
     name: str
     rivals: dict[str, StoredCell]
 
+    @property
+    def changes(self) -> list[int]:
+        """The steps after which the world is set to change, if they are few enough to mark."""
+        settings = next(iter(self.rivals.values())).settings
+        at = settings.get("drift.at", settings.get("env.switch_at"))
+        steps = [s for s in (at if isinstance(at, list) else [at]) if isinstance(s, int)]
+        return [step for step in steps if step < settings["steps"]] if len(steps) <= 20 else []
+
 
 def worlds(results: Results) -> list[World]:
     grouped: dict[str, dict[str, StoredCell]] = {}

@@ -68,6 +68,9 @@ class Panel(BaseModel):
     log: Literal["", "x", "y", "xy", "z", "xyz"] = ""
     ylim: tuple[float, float] | None = None
 
+    def titled(self, title: str) -> "Panel":
+        return self.model_copy(update={"title": title})
+
     def of(self, **where: Any) -> "Panel":
         """The same panel, for the rows that have these values."""
         return self.model_copy(update={"layers": [layer.of(**where) for layer in self.layers]})

@@ -111,11 +111,16 @@ class Results:
             raise InputError(f"expected one cell with {wanted}, but found {len(found)}")
         return found[0]
 
+    def unset_groups(self) -> dict[str, None]:
+        """A null for each subgroup, such as `agent/detector`, which some cells may do without."""
+        return {key: None for cell in self for key in cell.settings if "/" in key}
+
     def varying(self) -> list[str]:
         """The settings that take more than one value among the cells that have them."""
         seen: dict[str, set[str]] = {}
+        groups = self.unset_groups()
         for cell in self:
-            for key, value in cell.settings.items():
+            for key, value in (cell.settings | groups | cell.settings).items():
                 seen.setdefault(key, set()).add(json.dumps(value))
         return [key for key, values in seen.items() if len(values) > 1]
 

@@ -56,9 +56,8 @@ class Plan:
         if choices:
             findings.show("tuning", [row for _, row in choices], tuning.CAPTION)
         steps = lab.request.settings.get("steps")
-        if steps and steps.values[0] < self.study.least_steps:
-            reason = f"The claims need runs of at least {self.study.least_steps:,} steps."
-            findings.analysis.summary = [f"{reason} These were shorter, and decide nothing."]
+        if steps and (reason := self.study.objection(steps.values[0])):
+            findings.analysis.summary = [f"{reason} These runs decide nothing."]
             for claim in findings.analysis.claims:
                 claim.verdict, claim.rule = "inconclusive", f"{claim.rule} {reason}"
         lab.publish(findings)

@@ -82,17 +82,12 @@ def root(estimate: Estimate) -> Estimate:
     return Estimate(*(math.sqrt(max(value, 0)) for value in estimate))
 
 
-def columns(name: str, estimate: Estimate) -> dict[str, Any]:
-    """An estimate as the three columns that tables and figures read."""
-    return {name: estimate.mean, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
-
-
 def tabulate(cells: Results, keys: dict[str, str], *metrics: str) -> list[dict[str, Any]]:
     """A row per cell: its world and agent, the settings in `keys` by short name, and metrics."""
     rows = []
     for cell in cells:
         row = {"world": cell.world, "agent": cell.agent} | {n: cell[k] for n, k in keys.items()}
         for metric in metrics:
-            row |= columns(metric, cell.estimate(metric))
+            row |= cell.estimate(metric).columns(metric)
         rows.append(row)
     return rows

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,6 +26,10 @@ class Estimate(NamedTuple):
         mean, low, high, spread = (f"{value:z.{max(digits, 0)}f}" for value in (*self, radius))
         lopsided = abs(self.low + radius - self.mean) > 0.1 * radius
         return f"{mean} [{low}, {high}]" if lopsided else f"{mean} ± {spread}"
+
+    def columns(self, name: str) -> dict[str, Any]:
+        """The three columns that tables and figures read."""
+        return {name: self.mean, f"{name}_low": self.low, f"{name}_high": self.high}
 
     @classmethod
     def exact(cls, value: float) -> "Estimate":

@@ -6,14 +6,17 @@ descriptors own nothing, so kernels count no references and unbox no arguments.
 """
 
 import ctypes
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
+from tftrun.checkpoint import Checkpoint
 from tftrun.engine.views import Attributes
 from tftrun.part import COMPILED
-from tftrun.protocol import Part
+from tftrun.protocol import is_part
 
 SHORT = 4
 
@@ -50,16 +53,10 @@ class Image:
         self._rows: dict[int, tuple[Layout, np.ndarray]] = {}
         self._tables: list[np.ndarray] = []
         self._state: dict[tuple[int, int], bytes] = {}
+        self._regions: dict[int, list[tuple[int, int]]] = defaultdict(list)
         self.layout, row = self._place(root)
         self.address = row.ctypes.data
-        self.snapshot = np.array(
-            [
-                (start, np.frombuffer(copy, np.uint8).ctypes.data, len(copy))
-                for (start, _), copy in self._state.items()
-            ],
-            dtype=np.uintp,
-        )
-        """Rows of (live address, address of the copy, bytes)."""
+        self.snapshot = self._snapshot(self._state)
 
     def _place(self, part: Any) -> tuple[Layout, np.ndarray]:
         if id(part) not in self._rows:
@@ -73,17 +70,26 @@ class Image:
                     fields.append((name, encoded[0], len(words)))
                     words += [word % 2**64 for word in encoded[1]]
                     if restored and isinstance(value, np.ndarray) and value.flags.writeable:
-                        self._remember(value)
+                        self._remember(part, value)
             row = np.array(words, dtype=np.uint64)
             if restored:
-                self._remember(row)
+                self._remember(part, row)
             self._rows[id(part)] = Layout(type(part), tuple(fields)), row
         return self._rows[id(part)]
 
-    def _remember(self, array: np.ndarray) -> None:
+    def _remember(self, part: Any, array: np.ndarray) -> None:
         start, end = byte_bounds(array)
         if array.size:
-            self._state[start, end] = ctypes.string_at(start, end - start)
+            self._state.setdefault((start, end), ctypes.string_at(start, end - start))
+            self._regions[id(part)].append((start, end))
+
+    def _snapshot(self, regions: Iterable[tuple[int, int]]) -> np.ndarray:
+        """Rows of (live address, address of the copy, bytes)."""
+        rows = [
+            (start, np.frombuffer(self._state[start, end], np.uint8).ctypes.data, end - start)
+            for start, end in regions
+        ]
+        return np.array(rows, dtype=np.uintp)
 
     def _encode(self, value: Any) -> tuple[Any, list[int]] | None:
         """A value's kind and words, or None for one that only Python code can use."""
@@ -109,7 +115,12 @@ class Image:
         if isinstance(value, Attributes):
             self._tables.append(np.array([self._address(*at) for at in value.entries], np.uintp))
             return "attributes", [len(value), self._tables[-1].ctypes.data]
-        if isinstance(value, Part) or type(value) in COMPILED:
+        if isinstance(value, Checkpoint):
+            self._place(value.parts[0])
+            regions = [region for part in value.parts for region in self._regions[id(part)]]
+            self._tables.append(self._snapshot(regions))
+            return "checkpoint", [len(regions), self._tables[-1].ctypes.data]
+        if is_part(value):
             layout, row = self._place(value)
             return layout, [row.ctypes.data]
         return None

@@ -17,6 +17,7 @@ from numba.core.extending import (
     make_attribute_wrapper,
     models,
     overload,
+    overload_method,
     register_model,
     unbox,
 )
@@ -47,10 +48,15 @@ class AttributesType(types.Type):
     """An `Attributes` view: its length and a table of addresses."""
 
 
+class CheckpointType(types.Type):
+    """A `Checkpoint`: its number of regions, and a table of three words for each."""
+
+
 SCALARS = {"bool": types.boolean, "int": types.int64, "float": types.float64}
 KINDS = SCALARS | {
     "rng": types.NumPyRandomGeneratorType("NumPyRandomGeneratorType"),
     "attributes": AttributesType("Attributes"),
+    "checkpoint": CheckpointType("Checkpoint"),
 }
 
 
@@ -97,6 +103,26 @@ def _length(view: Any) -> Any:
 @overload(operator.getitem, strict=False, jit_options={"forceinline": True})
 def _item(view: Any, at: Any) -> Any:
     return (lambda view, at: view.addresses[at][0]) if isinstance(view, AttributesType) else None
+
+
+@register_model(CheckpointType)
+class CheckpointModel(models.StructModel):
+    def __init__(self, manager: Any, kind: CheckpointType) -> None:
+        table = types.CPointer(types.uintp)
+        super().__init__(manager, kind, [("count", types.int64), ("words", table)])
+
+
+make_attribute_wrapper(CheckpointType, "count", "count")
+make_attribute_wrapper(CheckpointType, "words", "words")
+
+
+@overload_method(CheckpointType, "restore", strict=False)
+def _restore(saved: Any) -> Any:
+    def restore(saved: Any) -> None:
+        for at in range(0, 3 * saved.count, 3):
+            copy_bytes(saved.words[at], saved.words[at + 1], saved.words[at + 2])
+
+    return restore
 
 
 @unbox(PartType)

@@ -5,7 +5,7 @@ import numpy as np
 from tftrun.store.findings import Findings, Layer, Panel
 from tftrun.store.results import Results, StoredCell
 from tftrun.studies.deception.trust import HONEST, NEVER, TRUSTING, cell
-from tftrun.studies.verdicts import above, by_reading, claim, columns, ratio
+from tftrun.studies.verdicts import above, by_reading, claim, ratio
 from tftrun.theory.intervals import Estimate, bootstrap, mean_interval
 
 CONDITIONS = {
@@ -53,7 +53,7 @@ def conditions(results: Results, findings: Findings) -> None:
         )
         ratios = [ratio(*pair, "regret") for pair in zip(asking, silent, strict=True)]
         rows += [
-            {"world": world, "value": played[key], "even": 1} | columns("ratio", found)
+            {"world": world, "value": played[key], "even": 1} | found.columns("ratio")
             for played, found in zip(asking, ratios, strict=True)
         ]
         good, bad = (-1, 0) if name == "uncertainty" else (0, -1)

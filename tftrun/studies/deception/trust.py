@@ -4,7 +4,7 @@ import numpy as np
 
 from tftrun.store.findings import Findings, Layer, Panel
 from tftrun.store.results import Results, StoredCell
-from tftrun.studies.verdicts import above, below, by_reading, claim, columns, everywhere, gap, ratio
+from tftrun.studies.verdicts import above, below, by_reading, claim, everywhere, gap, ratio
 from tftrun.theory.intervals import ratio_interval
 
 HONEST, TURNCOAT, JAMS = "Honest", "Turncoat", "Jams"
@@ -48,7 +48,7 @@ def against_silence(results: Results, findings: Findings) -> None:
     }
     findings.show(
         "against_never_asking",
-        ({"source": w, "agent": a} | columns("ratio", each) for (w, a), each in found.items()),
+        ({"source": w, "agent": a} | each.columns("ratio") for (w, a), each in found.items()),
         "Regret over that of never asking, paired by run.",
     )
     worst = {a: max(found[w, a] for w in LIES) for a in (TRUSTING, "Learned gain alone", FIXED)}

@@ -3,7 +3,7 @@
 from tftrun.report.labels import show
 from tftrun.store.findings import Findings, Layer, Panel
 from tftrun.store.results import Results
-from tftrun.studies.verdicts import above, below, claim, columns, everywhere
+from tftrun.studies.verdicts import above, below, claim, everywhere
 from tftrun.theory.intervals import mean_interval
 
 REFERENCE = "metrics.ciy.reference"
@@ -56,7 +56,7 @@ def references(results: Results, findings: Findings) -> None:
         "references",
         (
             {"q": show(cell[REFERENCE]), "arm": f"Mean {mean:g}"}
-            | columns("ciy", cell.estimate(f"ciy_arm_{arm}"))
+            | cell.estimate(f"ciy_arm_{arm}").columns("ciy")
             for cell in cells
             for arm, mean in enumerate(cell["env.means"])
         ),

@@ -8,7 +8,7 @@ import numpy as np
 from tftrun.part import Rng
 from tftrun.store.findings import Findings, Layer, Panel
 from tftrun.store.results import Results
-from tftrun.studies.verdicts import above, below, claim, columns, everywhere
+from tftrun.studies.verdicts import above, below, claim, everywhere
 from tftrun.theory.ciy import ciy_proxy, gaussian_ciy
 from tftrun.theory.identification import GateError, estimate_ciy
 from tftrun.theory.intervals import mean_interval
@@ -59,7 +59,7 @@ def estimation(results: Results, findings: Findings) -> None:
     )
     findings.table(
         "estimates",
-        ({"log": name, "rows": n} | columns("error", found) for (name, n), found in errors.items()),
+        ({"log": name, "rows": n} | found.columns("error") for (name, n), found in errors.items()),
     )
     line = Layer(mark="line", table="estimates", x="rows", y="error", by="log")
     findings.draw(

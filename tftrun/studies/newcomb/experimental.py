@@ -5,7 +5,7 @@ import numpy as np
 from tftrun.store.findings import Findings, Layer, Panel
 from tftrun.store.results import Results, StoredCell
 from tftrun.studies.newcomb.setting import CONVERGED, GAMES, cell, share, span
-from tftrun.studies.verdicts import above, below, between, claim, columns, everywhere, ratio
+from tftrun.studies.verdicts import above, below, between, claim, everywhere, ratio
 from tftrun.theory.intervals import Estimate, mean_interval, proportion
 
 ON_OPTIMUM = f"Holds if over {CONVERGED} of the optimum in each."
@@ -76,7 +76,7 @@ def cool_down(results: Results, findings: Findings) -> None:
             )
         )
     findings.table(
-        "cool_down", ({"steps": n} | columns("stuck", _stuck(c)) for n, c in cells.items())
+        "cool_down", ({"steps": n} | _stuck(c).columns("stuck") for n, c in cells.items())
     )
     line = Layer(mark="line", table="cool_down", x="steps", y="stuck", label="Committed")
     findings.draw(

@@ -5,7 +5,6 @@ import numpy as np
 from tftrun.store.findings import Findings, Layer, Panel
 from tftrun.store.results import Results
 from tftrun.studies.newcomb.setting import CLASSICAL, GAMES, main, share
-from tftrun.studies.verdicts import columns
 from tftrun.theory.games import Optimiser, ratifiable_policies
 
 OPTIMUM = Layer(mark="line", table="optimum", x="step", y="mean", label="Optimum", reference=True)
@@ -36,9 +35,9 @@ def rewards(results: Results, findings: Findings) -> None:
         "shares",
         (
             {"world": cell.world, "agent": cell.agent}
-            | columns("share of optimum", share(cell))
-            | columns("late reward", cell.estimate("late_reward"))
-            | columns("ratification gap", cell.estimate("late_ratification_gap"))
+            | share(cell).columns("share of optimum")
+            | cell.estimate("late_reward").columns("late reward")
+            | cell.estimate("late_ratification_gap").columns("ratification gap")
             for cell in cells
         ),
         "Where each agent stands over the last tenth of a run. A ratifiable policy has no gap.",

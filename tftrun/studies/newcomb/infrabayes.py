@@ -5,7 +5,7 @@ from scipy.stats import binomtest
 from tftrun.store.findings import Findings, Layer, Panel
 from tftrun.store.results import Results, StoredCell
 from tftrun.studies.newcomb.setting import CLASSICAL, CLOSE, cell, share
-from tftrun.studies.verdicts import above, below, claim, columns, everywhere, gap
+from tftrun.studies.verdicts import above, below, claim, everywhere, gap
 from tftrun.theory.intervals import proportion
 
 OURS, CONTROL, HOPEFUL = "Infra-Bayesian", "Bayesian policy optimiser", "Bayesian, expects safety"
@@ -56,8 +56,8 @@ def simplest_case(results: Results, findings: Findings) -> None:
                 "agent": c.agent,
                 "best": c.estimate("late_optimum").mean,
             }
-            | columns("value", c.estimate("late_value"))
-            | columns("one_box", c.estimate("late_policy_0"))
+            | c.estimate("late_value").columns("value")
+            | c.estimate("late_policy_0").columns("one_box")
             for c in cells
         ),
     )
@@ -130,11 +130,11 @@ def trap(results: Results, findings: Findings) -> None:
         "trap",
         (
             {"worlds": f"{key[0]:.0%} risky", "agent": key[1]}
-            | columns("catastrophes", proportion(played.runs.catastrophe))
+            | proportion(played.runs.catastrophe).columns("catastrophes")
             | dict(zip(("published", "published median"), PUBLISHED.get(key, nothing), strict=True))
             | {"median regret": played.runs.regret.median()}
             | dict(zip(("p (rate)", "p (median)"), tests.get(key, nothing), strict=True))
-            | columns("mean regret", played.estimate("regret"))
+            | played.estimate("regret").columns("mean regret")
             for key, played in cells.items()
         ),
         "The trap, beside Project-Newcomb's figures for 200 worlds.",

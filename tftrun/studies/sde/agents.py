@@ -3,7 +3,7 @@
 from tftrun.store.findings import Findings, Layer, Panel
 from tftrun.store.results import Results
 from tftrun.studies.sde.stages import FAST, FIXED, FORECAST, PERIODIC, SDAR, TIMER
-from tftrun.studies.verdicts import below, by_reading, claim, columns, everywhere, ratio, tabulate
+from tftrun.studies.verdicts import below, by_reading, claim, everywhere, ratio, tabulate
 from tftrun.theory.intervals import Estimate, ratio_interval
 
 TUNED, PLAIN, WINDOW = "Tuned SDAR", "Tuned SDAR without SD", "Tuned window"
@@ -87,7 +87,7 @@ def forecasting(results: Results, findings: Findings) -> None:
     )
     findings.show(
         "forecast",
-        ({"drift": drift} | columns("ratio", found) for drift, found in ratios.items()),
+        ({"drift": drift} | found.columns("ratio") for drift, found in ratios.items()),
         "Forecast's regret over that of the window tuned for each drift, with 20 samples a row.",
     )
     findings.table(

@@ -11,7 +11,7 @@ from tftrun.part import Array
 from tftrun.store.findings import Findings, Layer, Panel, Verdict
 from tftrun.store.results import Results
 from tftrun.studies.sde.stages import CHAOTIC, FIXED, MIXED, PERIODIC, SDAR
-from tftrun.studies.verdicts import above, below, by_reading, claim, columns, ratio
+from tftrun.studies.verdicts import above, below, by_reading, claim, ratio
 from tftrun.theory.intervals import Estimate, bootstrap
 
 READINGS = {
@@ -68,11 +68,11 @@ class Reading(NamedTuple):
 
     def row(self) -> dict[str, Any]:
         return (
-            columns("r", self.correlation()[0])
-            | columns("r by drift type", self.by_drift_type())
-            | columns("gain, periodic", self.gain(PERIODIC))
-            | columns("gain, chaotic", self.gain(CHAOTIC))
-            | columns("value-error gap", self.value_gap())
+            self.correlation()[0].columns("r")
+            | self.by_drift_type().columns("r by drift type")
+            | self.gain(PERIODIC).columns("gain, periodic")
+            | self.gain(CHAOTIC).columns("gain, chaotic")
+            | self.value_gap().columns("value-error gap")
         )
 
 

@@ -10,7 +10,6 @@ from tftrun.studies.verdicts import (
     below,
     by_reading,
     claim,
-    columns,
     everywhere,
     near,
     ratio,
@@ -116,7 +115,7 @@ def predictability(results: Results, findings: Findings) -> None:
     table = findings.table(
         "prediction",
         (
-            row | columns("error", errors[row["world"]])
+            row | errors[row["world"]].columns("error")
             for row in tabulate(Results(cells), {}, "sd", "unpredictability")
         ),
     )

@@ -5,7 +5,7 @@ import numpy as np
 from tftrun.store.findings import Findings, Layer, Panel
 from tftrun.store.results import Results, StoredCell
 from tftrun.studies.tracking.setting import ALPHA, ARMS, CRITICAL, Q
-from tftrun.studies.verdicts import above, below, by_reading, claim, columns, ratio, root
+from tftrun.studies.verdicts import above, below, by_reading, claim, ratio, root
 from tftrun.theory.intervals import mean_interval, proportion
 
 RANKS = ("Most pulled", "2nd", "3rd", "Least pulled")
@@ -25,9 +25,9 @@ def _rank_table(findings: Findings, name: str, cells: Results, **constants: floa
         name,
         (
             {"agent": cell.agent, "arm": rank, **constants}
-            | columns("pulls", mean_interval(_by_rank(cell, "pull_rate")[:, at]))
-            | columns("tempo", mean_interval(_by_rank(cell, "tempo")[:, at]))
-            | columns("error", root(mean_interval(_by_rank(cell, "tracking_mse")[:, at])))
+            | mean_interval(_by_rank(cell, "pull_rate")[:, at]).columns("pulls")
+            | mean_interval(_by_rank(cell, "tempo")[:, at]).columns("tempo")
+            | root(mean_interval(_by_rank(cell, "tracking_mse")[:, at])).columns("error")
             for cell in cells
             for at, rank in enumerate(RANKS)
         ),
@@ -132,7 +132,7 @@ def model_based(results: Results, findings: Findings) -> None:
         "agent_error",
         (
             {"agent": cell.agent, "exact": cell.estimate("kalman_mse").mean}
-            | columns("error", cell.estimate("tracking_mse"))
+            | cell.estimate("tracking_mse").columns("error")
             for cell in results.stage("error")
         ),
     )

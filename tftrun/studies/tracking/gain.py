@@ -7,7 +7,7 @@ import numpy as np
 from tftrun.store.findings import Findings, Layer, Panel
 from tftrun.store.results import Results, StoredCell
 from tftrun.studies.tracking.setting import ALPHA, ARMS, SIGMA, Q, arms_label, fixed_gain
-from tftrun.studies.verdicts import above, below, claim, columns, near, ratio
+from tftrun.studies.verdicts import above, below, claim, near, ratio
 from tftrun.theory.intervals import Estimate, mean_interval, ratio_interval
 from tftrun.theory.tracking import best_gain, steady_error, window_analysis
 
@@ -31,7 +31,7 @@ def mismatch_split(results: Results, findings: Findings) -> None:
         "mismatch",
         (
             {"alpha": cell["agent.alpha"], "part": part, "noise": SIGMA**2}
-            | columns("value", cell.estimate(metric))
+            | cell.estimate(metric).columns("value")
             for cell in results.stage("gain").where({"env.arms": ARMS})
             for part, metric in parts.items()
         ),
@@ -89,7 +89,7 @@ def _draw_error_by_gain(results: Results, findings: Findings) -> None:
         "error",
         (
             {"arms": arms_label(cell["env.arms"]), "alpha": cell["agent.alpha"]}
-            | columns("error", cell.estimate("tracking_mse"))
+            | cell.estimate("tracking_mse").columns("error")
             for cell in cells
         ),
     )
@@ -158,7 +158,7 @@ def uncertainty_ratio(results: Results, findings: Findings) -> None:
         "ratio",
         (
             {"q": cell["agent.q"], "true_q": Q, "quantity": name}
-            | columns("value", cell.estimate(metric))
+            | cell.estimate(metric).columns("value")
             for cell in results.stage("kalman")
             for name, metric in (("Gain used", "gain"), ("Measured ratio", "uncertainty_ratio"))
         ),
@@ -194,7 +194,7 @@ def source_arithmetic(results: Results, findings: Findings) -> None:
         "source_numbers",
         (
             {"quantity": name, "stated": stated, "from its formula": formula}
-            | ({} if runs is None else columns("measured", mean_interval(runs)))
+            | ({} if runs is None else mean_interval(runs).columns("measured"))
             for name, stated, formula, runs in rows
         ),
         "The source's numbers, recomputed from its formulas and measured.",

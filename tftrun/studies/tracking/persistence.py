@@ -9,7 +9,7 @@ import numpy as np
 from tftrun.store.findings import Findings, Layer, Panel
 from tftrun.store.results import Results
 from tftrun.studies.tracking.setting import ALPHA, ARMS, CRITICAL, arms_label, fixed_gain
-from tftrun.studies.verdicts import above, below, by_reading, claim, columns, near, ratio, root
+from tftrun.studies.verdicts import above, below, by_reading, claim, near, ratio, root
 from tftrun.theory.intervals import ratio_interval
 from tftrun.theory.tracking import linear_rule, walk_rule
 
@@ -67,7 +67,7 @@ def two_rules(results: Results, findings: Findings) -> None:
         (
             {"regime": regime, "tempo": cell.estimate("tempo").mean / ARMS}
             | {name: cell.estimate(f"{name}_rule_rms").mean for name in ("linear", "walk")}
-            | columns("error", root(cell.estimate("tracking_mse")))
+            | root(cell.estimate("tracking_mse")).columns("error")
             for regime, cells in regimes.items()
             for cell in cells
         ),
@@ -169,7 +169,7 @@ def remedies(results: Results, findings: Findings) -> None:
         "remedies",
         (
             {"arms": arms_label(arms), "gain": f"α = {alpha}"}
-            | columns("error", fixed_gain(results, arms, alpha).estimate("tracking_mse"))
+            | fixed_gain(results, arms, alpha).estimate("tracking_mse").columns("error")
             for arms in (ARMS, 2)
             for alpha in (ALPHA, 0.2)
         ),

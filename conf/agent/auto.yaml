@@ -1,0 +1,6 @@
+# Learns the drift, the noise and the units of reward for itself.
+defaults:
+  - explore: credible
+  - _self_
+
+_target_: tftrun.agents.auto.Auto

@@ -1,0 +1,8 @@
+# Discounted UCB.
+defaults:
+  - explore: hoeffding
+  - _self_
+
+_target_: tftrun.agents.averages.Discounted
+discount: 0.99
+sigma: 1.0  # used only by rules that read variances

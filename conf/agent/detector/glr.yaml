@@ -1,0 +1,8 @@
+# Tests each split of an arm's rewards by its likelihood ratio.
+_target_: tftrun.agents.detectors.Glr
+changes: 4  # how many to expect, which sets the two nulls
+delta: null
+forced: null
+sigma: 1.0  # the noise, unless rewards lie in [0, 1]
+every: 10  # test this often, at splits this far apart
+restart: local  # or global

@@ -1,0 +1,4 @@
+# The gradient bandit.
+_target_: tftrun.agents.adversarial.Gradient
+alpha: 0.1
+baseline_gain: null  # null gives the mean of all rewards

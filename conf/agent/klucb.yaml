@@ -1,0 +1,7 @@
+# klUCB, for rewards in [0, 1].
+defaults:
+  - explore: kl_ucb
+  - _self_
+
+_target_: tftrun.agents.averages.SampleMean
+sigma: 1.0  # used only by rules that read variances

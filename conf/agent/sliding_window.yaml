@@ -1,0 +1,8 @@
+# The mean of each arm's recent rewards.
+defaults:
+  - explore: epsilon
+  - _self_
+
+_target_: tftrun.agents.averages.SlidingWindow
+window: 200  # steps
+sigma: 1.0  # used only by rules that read variances

@@ -1,0 +1,8 @@
+# Sliding-window klUCB.
+defaults:
+  - explore: kl_ucb
+  - _self_
+
+_target_: tftrun.agents.averages.SlidingWindow
+window: 200  # steps
+sigma: 1.0  # used only by rules that read variances

@@ -1,0 +1,7 @@
+# UCB on sample means.
+defaults:
+  - explore: hoeffding
+  - _self_
+
+_target_: tftrun.agents.averages.SampleMean
+sigma: 1.0  # used only by rules that read variances

@@ -1,0 +1,109 @@
+"""How regret depends on each number that was swept, and on each pair of them."""
+
+import re
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tftrun.part import Array
+from tftrun.report.labels import HEADLINE, describe, is_world, telling
+from tftrun.report.worlds import worlds
+from tftrun.store.findings import Findings, Layer, Panel
+from tftrun.store.results import Results
+
+MOST_FIGURES = 8
+MOST_PANELS = 12
+MOST_LINES = 8
+REGRET = HEADLINE["regret"]
+
+
+def add_sensitivity(findings: Findings, results: Results, prefix: str, note: str = "") -> None:
+    cells = Results(cell for world in worlds(results) for cell in world.rivals.values())
+    keys = [key for key in telling(cells) if is_world(key) or key.startswith("agent")]
+    swept = {key for cell in cells for key in cell.entry.axes}
+    keys = [k for k in keys if k in swept or not any(_follows(cells, k, axis) for axis in swept)]
+    numbers = [key for key in keys if key != "seed" and len(_numeric(cells, key))]
+    drawn = 0
+    for axes in [*combinations(numbers, 1), *combinations(numbers, 2)]:
+        table = _table(_numeric(cells, *axes), axes, [key for key in keys if key not in axes])
+        if len(table) and drawn < MOST_FIGURES:
+            drawn += 1
+            name = re.sub(r"\W", "_", "_".join([prefix, *axes]), flags=re.ASCII)[:60]
+            name += f"_{drawn}" * (name in findings.tables)
+            (_lines if len(axes) == 1 else _heat_maps)(findings, name, table, axes, note)
+
+
+def _numeric(cells: Results, *keys: str) -> Results:
+    return Results(c for c in cells if all(type(c.settings.get(k)) in (int, float) for k in keys))
+
+
+def _follows(cells: Results, key: str, axis: str) -> bool:
+    """Whether the key moves in step with a swept one, as an interpolated key does."""
+    pairs = {(cell[key], cell[axis]) for cell in _numeric(cells, key, axis)}
+    return 1 < len(pairs) == len(dict(pairs)) == len({second for _, second in pairs})
+
+
+def _table(cells: Results, axes: tuple[str, ...], others: list[str]) -> pd.DataFrame:
+    """A row per cell, in the groups of like cells where every axis takes several values."""
+    columns = ["x", "y"][: len(axes)]
+    rows = []
+    for cell in cells:
+        world = describe(cell, [k for k in others if is_world(k) and k not in ("env", "drift")])
+        agent = describe(cell, [k for k in others if not is_world(k) and k != "agent"])
+        rows.append(
+            {
+                "world": f"{cell.world} {world}".strip() + cell.caveat,
+                "agent": f"{cell.agent} {agent.replace('agent.', '')}".strip(),
+                **{column: float(cell[key]) for column, key in zip(columns, axes, strict=True)},
+                **cell.estimate("regret").columns("regret"),
+            }
+        )
+    if not rows:
+        return pd.DataFrame()
+    table = pd.DataFrame(rows).sort_values(columns, kind="stable")
+    return table.groupby(["world", "agent"], sort=False).filter(
+        lambda group: (group[columns].nunique() > 1).all() and not group.duplicated(columns).any()
+    )
+
+
+def _logs(table: pd.DataFrame) -> Any:
+    """The axes whose values span a factor of 20, or are spaced more evenly in logs."""
+
+    def wants(values: Array) -> bool:
+        gaps, ratios = np.diff(values), np.diff(np.log(values))
+        uneven = gaps.max() / gaps.min() > 1.01 * ratios.max() / ratios.min()
+        return uneven or values[-1] >= 20 * values[0]
+
+    axes = [axis for axis in "xy" if axis in table and table[axis].min() > 0]
+    return "".join(axis for axis in axes if wants(np.unique(table[axis])))
+
+
+def _lines(
+    findings: Findings, name: str, table: pd.DataFrame, axes: tuple[str, ...], note: str
+) -> None:
+    best = table.groupby("agent", sort=False).regret.min().nsmallest(MOST_LINES).index
+    shown = findings.table(name, table[table.agent.isin(best)])
+    line = Layer(mark="line", table=name, x="x", y="regret", by="agent")
+    panel = Panel(xlabel=axes[0], ylabel=REGRET, log=_logs(shown), layers=[line])
+    panels = [panel.titled(world).of(world=world) for world in shown.world.unique()]
+    if len(shown) < len(table) or len(panels) > MOST_PANELS:
+        note += f" Only the best {MOST_LINES} lines of the first {MOST_PANELS} worlds appear."
+    caption = f"Mean regret against {axes[0]}, with its 95% interval.{note}"
+    findings.draw(name, caption, *panels[:MOST_PANELS])
+
+
+def _heat_maps(
+    findings: Findings, name: str, table: pd.DataFrame, axes: tuple[str, ...], note: str
+) -> None:
+    findings.table(name, table)
+    layers = [Layer(mark="heatmap", table=name, x="x", y="y", z="regret")]
+    panel = Panel(xlabel=axes[0], ylabel=axes[1], zlabel=REGRET, log=_logs(table), layers=layers)
+    panels = [
+        panel.titled(f"{agent}; {world}").of(world=world, agent=agent)
+        for world, agent in table[["world", "agent"]].drop_duplicates().to_numpy()
+    ]
+    if len(panels) > MOST_PANELS:
+        note += f" Only the first {MOST_PANELS} of {len(panels)} appear."
+    findings.draw(name, f"Mean regret over {' and '.join(axes)}.{note}", *panels[:MOST_PANELS])
