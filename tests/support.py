@@ -19,6 +19,7 @@ from tftrun.engine.streams import ROLES
 from tftrun.protocol import Outcome
 
 ROOT = Path(__file__).parents[1]
+CITIES = Path(__file__).parents[1] / "examples" / "data" / "city_temperatures.csv"
 CATALOG = Catalog()
 COMPOSER = Composer(CATALOG)
 TFTRUN = [sys.executable, "-m", "tftrun"]

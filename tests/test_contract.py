@@ -1,8 +1,10 @@
 """What holds for every option. A new YAML file is found here without being listed."""
 
+import shlex
+
 import numpy as np
 import pytest
-from support import CATALOG, config, measure, parts
+from support import CATALOG, CITIES, config, measure, parts
 
 from tftrun.errors import InputError
 from tftrun.part import COMPILED
@@ -16,6 +18,7 @@ SETTINGS = [
     "env=advised drift=random_walk agent=trusting",
     "env=damascus",
     "env=mdp drift=periodic agent=sdar",
+    f"env=replay {shlex.quote(f'env.path={CITIES}')}",
 ]
 """Each option is tried in the first of these that accepts it."""
 

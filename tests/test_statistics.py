@@ -4,7 +4,7 @@ from scipy import stats
 
 from tftrun.report.statistics import holm, p_value, ranking
 from tftrun.studies.verdicts import between, by_reading, everywhere
-from tftrun.theory.intervals import Estimate, mean_interval, proportion, ratio_interval
+from tftrun.theory.intervals import Estimate, Sample, mean_interval, proportion, ratio_interval
 
 
 def test_three_runs_give_students_interval():
@@ -27,7 +27,7 @@ def test_intervals_cover_the_truth_95_times_in_100():
 
 def test_tests_and_proportions_agree_with_scipy():
     values = np.random.default_rng(0).normal(0.3, 1, 20)
-    assert p_value(values) == pytest.approx(stats.ttest_1samp(values, 0).pvalue)
+    assert p_value(Sample(values)) == pytest.approx(stats.ttest_1samp(values, 0).pvalue)
     for hits in (0, 7, 200):
         exact = stats.binomtest(hits, 200).proportion_ci()
         assert proportion(np.arange(200) < hits)[1:] == pytest.approx(tuple(exact), abs=1e-9)
@@ -43,7 +43,7 @@ def test_equal_agents_are_rarely_called_different_and_pairing_finds_a_small_gap(
     def called_different(gap):
         losses = rng.exponential(10, 30) + rng.normal(0, 1, (5, 30))
         losses[0] += gap
-        return any(standing.clear for standing in ranking(list(losses)))
+        return any(standing.clear for standing in ranking([Sample(loss) for loss in losses]))
 
     assert np.mean([called_different(0) for _ in range(1000)]) <= 0.05
     assert np.mean([called_different(1.5) for _ in range(100)]) > 0.95

@@ -8,7 +8,7 @@ from tftrun.config.overrides import split
 from tftrun.config.request import Request
 from tftrun.engine.execute import Progress, Tally
 from tftrun.engine.pool import Pool
-from tftrun.errors import InputError, RunError
+from tftrun.errors import RunError
 from tftrun.store.manifest import prepare_folder
 from tftrun.store.results import Results
 from tftrun.studies.lab import Lab
@@ -31,10 +31,7 @@ def carry_out(request: Request, progress: Progress, tally: Tally) -> Results:
     with Pool(request.workers) as pool:
         labs = [Lab(request, pool, progress, tally, study) for study in request.studies]
         plans = [Plan(lab).carry_out if lab.study else _sweep(lab) for lab in labs]
-        try:
-            prepare_folder(request.out)
-        except OSError as error:
-            raise InputError(f"cannot write to {request.out}: {error.strerror}") from None
+        prepare_folder(request.out)
         failures = []
         for plan in plans:
             try:

@@ -24,6 +24,7 @@ class Trait(Enum):
     GAUSSIAN_ARMS = "env", "unbounded arms with Gaussian noise"
     NOISY_ARMS = "env", "arms with Gaussian or Bernoulli noise"
     UNIT_REWARDS = "env", "rewards in [0, 1]"
+    RECORDED = "env", "one recorded path, which every run replays"
     SOURCES = "env", "sources to ask"
     DISCRETE_REWARDS = "env", "rewards from a fixed set of values"
     PREDICTIONS = "env", "a predictor"

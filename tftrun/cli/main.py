@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from tftrun.errors import InputError, RunError, suggestion
 
-SUBCOMMANDS = {"list": "listing", "report": "reporting"}
+SUBCOMMANDS = {"diagnose": "diagnosing", "list": "listing", "report": "reporting"}
 """The module of each. Only the one that is asked for is imported."""
 
 

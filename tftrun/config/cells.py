@@ -25,8 +25,8 @@ REHEARSED_RUNS = 1000
 def sweep(composer: Composer, settings: dict[str, Setting]) -> Iterator[Cell]:
     added = frozenset(key for key, setting in settings.items() if setting.adds)
     for values in expand(settings):
-        config = _config(composer.compose(values, added))
         try:
+            config = _config(composer.compose(values, added))
             parts = _check(config)
         except MissingTraitError as error:
             raise InputError(f"{error}; {_remedies(composer, error)}") from None
@@ -52,6 +52,8 @@ def _config(tree: Tree) -> Config:
         tree[group] = canonical(tree[group], group)
     metrics = tree.get("metrics", {})
     tree["metrics"] = {key: canonical(metrics[key], f"metrics.{key}") for key in sorted(metrics)}
+    if tree["steps"] is None:
+        tree["steps"] = _check(validate(Config, tree | {"steps": 1})).env.length
     return validate(Config, tree)
 
 

@@ -59,7 +59,7 @@ def assemble(config: Config, rngs: Mapping[str, Rng]) -> Parts:
     drift, env = _world(config, rngs)
     with _refusing("env", config.env):
         env.meet(drift)
-    traits = drift.provides | env.provides
+    traits = env.provides | (frozenset() if Trait.RECORDED in env.provides else drift.provides)
     _require(config, "agent", config.agent, traits)
     task = env.task(config.steps)
     given = {"task": task, "rng": rngs["agent"], "env": env}

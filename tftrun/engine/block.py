@@ -13,6 +13,7 @@ from tftrun.engine.ledger import Ledger
 from tftrun.engine.loop import Mover, Player, Tape
 from tftrun.engine.streams import ROLES, Stream
 from tftrun.errors import InputError
+from tftrun.protocol import Trait
 from tftrun.store.measurements import Measurements
 
 
@@ -53,7 +54,7 @@ class Block:
         parts = self.parts()
         self.caveats = parts.caveats
         self.tape = Tape(config.steps, parts)
-        self.ledger = Ledger(config, parts.metrics, runs)
+        self.ledger = Ledger(config, parts.metrics, runs, Trait.RECORDED in parts.env.provides)
         self.compiled = config.compile
         """Whether all that has been prepared so far runs compiled."""
 

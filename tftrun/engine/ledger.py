@@ -1,6 +1,7 @@
 """Reduces a block's gauges as they are read, so that memory does not grow with the steps."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,8 @@ from tftrun.engine.views import Attributes
 from tftrun.metrics.base import Averages, Metric
 from tftrun.part import Array, compiled
 from tftrun.store.measurements import Measurements
+
+TIME_BLOCKS = 20
 
 
 def recorded_steps(steps: int, points: int) -> NDArray[np.int64]:
@@ -22,13 +25,16 @@ def recorded_steps(steps: int, points: int) -> NDArray[np.int64]:
 class Ledger:
     """Sums of every gauge for each run, and the mean and spread of the curves across runs.
 
-    A run is summed in four stretches, which end at its half, at its ninth tenth, before its last
-    step and at its last step. Each window of `Averages` is a suffix of them.
+    A run is summed in stretches, which end at its half, at its ninth tenth, and before and at the
+    last step of each block of time. Each window of `Averages` is a suffix of them. There is one
+    block, unless every run replays one recording.
     """
 
     outlives_run = True
 
-    def __init__(self, config: Config, metrics: Sequence[Metric], runs: range) -> None:
+    def __init__(
+        self, config: Config, metrics: Sequence[Metric], runs: range, replayed: bool
+    ) -> None:
         steps = config.steps
         self.metrics = metrics
         self.places: dict[str, int | slice] = {}
@@ -50,7 +56,9 @@ class Ledger:
         self.pending = np.zeros(len(curves))
         """Each curve's sum since the last recorded step. Sampling would alias a periodic drift."""
 
-        self.ends = np.array([steps // 2, steps * 9 // 10, steps - 1, steps])
+        self.replayed = replayed
+        self.block_ends = ends = recorded_steps(steps, TIME_BLOCKS if replayed else 1).tolist()
+        self.ends = np.sort([steps // 2, steps * 9 // 10, *ends, *(end - 1 for end in ends)])
         self.sums = np.zeros((len(runs), len(self.ends), width))
         self.recorded = recorded_steps(steps, config.points)
         self.shares = 1 / np.diff(self.recorded, prepend=0)
@@ -97,16 +105,35 @@ class Ledger:
         """What the block adds to its cell."""
         steps = self.ends[-1]
         windows = []
-        for stretch, skipped in enumerate([0, *self.ends[:-1]]):
-            means = self.sums[:, stretch:].sum(axis=1) / (steps - skipped)
+        for skipped in (0, steps // 2, steps * 9 // 10, steps - 1):
+            means = self.between(skipped, steps) / (steps - skipped)
             windows.append({name: means[:, place] for name, place in self.places.items()})
         columns: dict[str, Array] = {}
         for metric in self.metrics:
             for name, values in metric.columns(Averages(*windows)).items():
                 columns |= _spread(name, values.T) if values.ndim == 2 else {name: values}
-        return Measurements(
-            [columns], self.recorded, self.curve_names, self.mean, self.squares, self.traces
+        curves = self.recorded, self.curve_names, self.mean, self.squares, self.traces
+        return Measurements([columns], *curves, self.blocks() if self.replayed else None)
+
+    def between(self, skipped: int, last: int) -> Array:
+        """Each run's sum of each gauge, over these steps."""
+        return self.sums[:, (skipped < self.ends) & (self.ends <= last)].sum(axis=1)
+
+    def blocks(self) -> dict[str, Array]:
+        """For each column that is a sum over time: what each block would give for the whole."""
+        spans = list(pairwise([0, *self.block_ends]))
+        sums = np.array([self.between(*span).mean(axis=0) for span in spans])
+        reached = np.array([self.between(end - 1, end).mean(axis=0) for _, end in spans])
+        lengths = np.diff(spans)
+        means, totals = (
+            sums / lengths,
+            np.diff(reached, axis=0, prepend=0) * self.ends[-1] / lengths,
         )
+        return {
+            name: (totals if name in metric.cumulative else means)[:, self.places[name]]
+            for metric in self.metrics
+            for name in metric.additive
+        }
 
 
 def _spread(name: str, values: "NDArray | int") -> dict:

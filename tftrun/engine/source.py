@@ -17,6 +17,7 @@ from tftrun.errors import InputError
 PACKAGE = Path(__file__).resolve().parents[1]
 SIMULATION = (
     "agents",
+    "data",
     "drift",
     "engine",
     "envs",

@@ -19,6 +19,8 @@ class Bandit(Env):
     provides = frozenset({Trait.REWARDS, Trait.ARM_MEANS, Trait.BEST_ACTION})
     sigma = 0.0
     """The deviation of the noise, where it is Gaussian."""
+    best_fixed = -1
+    """The arm that is best over the whole run, if that is known before it starts."""
 
     def __init__(self, rng: Rng, table: Array | None, arms: int, means: list[float] | None) -> None:
         self.rng = rng

@@ -42,6 +42,8 @@ class Env(Part):
     sizes: Mapping[str, int] = {}
     """Config keys that a list or a file may overrule, with the values that are in force."""
     needs_whole_path = False
+    length: int | None = None
+    """The steps that it has to give, if they are limited. `steps=null` plays them all."""
 
     def meet(self, drift: Drift) -> None:
         """Settle whatever depends on the drift, such as the range of the rewards."""

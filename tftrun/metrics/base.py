@@ -31,6 +31,9 @@ class Metric(Part):
     """The gauges that are also kept by step, as means since the last recorded step."""
     cumulative: tuple[str, ...] = ()
     """The gauges that already cover the run so far, and are recorded as they stand."""
+    additive: tuple[str, ...] = ()
+    """The gauges whose column is their mean or total over all steps. On a recording, only these
+    can be split into blocks of time, and so only these get intervals."""
 
     def record(self, env: Any, agent: Any, policy: Array, outcome: Any) -> None:
         """Measure a step, before the agent has learned from it."""

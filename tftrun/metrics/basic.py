@@ -17,7 +17,7 @@ from tftrun.theory.numerics import largest
 class Score(Metric):
     """The reward received, and the regret so far, which comes from the truth alone."""
 
-    gauges = curves = ("reward", "regret")
+    gauges = curves = additive = ("reward", "regret")
     cumulative = ("regret",)
 
     def __init__(self) -> None:
@@ -41,7 +41,7 @@ class BestRate(Metric):
     """The probability of playing an action that is best at that step."""
 
     applies_to = frozenset({Trait.BEST_ACTION})
-    gauges = curves = ("best_rate",)
+    gauges = curves = additive = ("best_rate",)
 
     def __init__(self) -> None:
         self.best_rate = 0.0
@@ -55,7 +55,7 @@ class FixedRegret(Metric):
     """Regret against the one arm that is best in hindsight. It is negative if switching paid."""
 
     applies_to = frozenset({Trait.ARM_MEANS})
-    gauges = cumulative = ("fixed_regret",)
+    gauges = cumulative = additive = ("fixed_regret",)
 
     def __init__(self, env: Bandit) -> None:
         self.leads = np.zeros(env.actions)
@@ -69,7 +69,8 @@ class FixedRegret(Metric):
             )
         for arm in range(len(self.leads)):
             self.leads[arm] += env.means[arm] - earned
-        self.fixed_regret = largest(self.leads)
+        known = env.best_fixed  # then every block of time is measured against that one arm
+        self.fixed_regret = self.leads[known] if known >= 0 else largest(self.leads)
 
 
 @compiled

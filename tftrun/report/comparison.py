@@ -9,7 +9,7 @@ from tftrun.report.worlds import World
 
 def standings(world: World) -> dict[str, Standing]:
     names = list(world.rivals)
-    regrets = [cell.runs.regret.to_numpy() for cell in world.rivals.values()]
+    regrets = [cell.sample("regret") for cell in world.rivals.values()]
     return {names[standing.position]: standing for standing in ranking(regrets)}
 
 
@@ -63,5 +63,8 @@ def overall_rows(found: list[World]) -> pd.DataFrame | None:
     for agent, rank in means.rank(axis=1).mean().sort_values(kind="stable").items():
         regrets = [world.rivals[agent].runs.regret.to_numpy() for world in found]
         scores = [runs / scale for runs, scale in zip(regrets, scales, strict=True)]
-        rows.append({"agent": agent, "mean rank": rank} | interquartile_mean(scores).columns("IQM"))
+        middle = interquartile_mean(scores)
+        if any(world.rivals[agent].summary.replayed for world in found):  # its runs are one path
+            middle = middle._replace(low=-np.inf, high=np.inf)
+        rows.append({"agent": agent, "mean rank": rank} | middle.columns("IQM"))
     return pd.DataFrame(rows)

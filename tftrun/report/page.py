@@ -22,12 +22,12 @@ from tftrun.store.results import Results
 
 def write_report(results: Results, out: Path) -> Path:
     """Write `figures/`, `tables/` and `report.html` into `out`, and return the page's path."""
-    if not len(results):
+    if not (len(results) or results.findings):
         raise InputError(f"{results.folders[0]} has no finished cells to report")
     sections = _sections(results)
     styles = looks(series_names(f, s.tables) for s in sections.values() for f in s.analysis.figures)
     files: dict[str, bytes] = {}
-    tables = {"cells": _cell_table(results)}
+    tables = {"cells": _cell_table(results) if len(results) else pd.DataFrame({"cell": []})}
     if not results.claims.empty:
         tables["claims"] = results.claims[["id", "claim", "stated", "measured", "verdict"]]
     shown = []
@@ -44,6 +44,7 @@ def write_report(results: Results, out: Path) -> Path:
             tables[f"{name}-{table}" if table in tables else table] = findings.tables[table]
         shown.append(_context(findings) | {"figures": figures})
 
+    commands = [s.analysis.command for s in sections.values()] + [c.entry.command for c in results]
     environment = Environment(
         loader=PackageLoader("tftrun.report"), autoescape=True, undefined=StrictUndefined
     )
@@ -51,7 +52,7 @@ def write_report(results: Results, out: Path) -> Path:
         sections=shown,
         failures=[entry.failure for entry in results.failed],
         unfinished=sorted({c.entry.study for c in results if c.entry.study} - {*results.findings}),
-        commands=list(dict.fromkeys(cell.entry.command for cell in results)),
+        commands=list(dict.fromkeys(filter(None, commands))),
         cells=readable(tables["cells"]),
         provenance=sorted({_provenance(cell.summary.provenance) for cell in results}),
     )

@@ -8,24 +8,18 @@ import numpy as np
 from scipy.special import stdtr
 
 from tftrun.part import Array
-from tftrun.theory.intervals import Estimate, bootstrap, mean_interval
+from tftrun.theory.intervals import Estimate, Sample, bootstrap
 
 LEVEL = 0.05
 MOST_RESAMPLED = 2000
 
 
-def differences(first: Array, second: Array) -> Array:
-    """Run by run, over the runs that both have: run r is the same world in every cell."""
-    shared = min(len(first), len(second))
-    return np.asarray(first)[:shared] - np.asarray(second)[:shared]
-
-
-def p_value(values: Array) -> float:
+def p_value(sample: Sample) -> float:
     """Student's two-sided test that the mean is 0."""
-    if len(values) < 2 or not values.any():
+    mean, (sem, count) = sample.runs.mean(), sample.error()
+    if count < 2 or mean == 0:
         return 1.0
-    sem = values.std(ddof=1) / np.sqrt(len(values))
-    return float(2 * stdtr(len(values) - 1, -abs(values.mean()) / sem)) if sem else 0.0
+    return float(2 * stdtr(count - 1, -abs(mean) / sem)) if sem else 0.0
 
 
 def holm(p_values: Sequence[float]) -> Array:
@@ -50,17 +44,17 @@ class Standing(NamedTuple):
         return self.p < LEVEL
 
 
-def ranking(losses: Sequence[Array]) -> list[Standing]:
+def ranking(losses: Sequence[Sample]) -> list[Standing]:
     """Order samples from the lowest mean, and test each against the leader.
 
     The leader is chosen by the data, so the correction covers every pair, not only its own.
     """
-    order = sorted(range(len(losses)), key=lambda at: losses[at].mean())
+    order = sorted(range(len(losses)), key=lambda at: losses[at].runs.mean())
     pairs = list(combinations(order, 2))
-    adjusted = holm([p_value(differences(losses[a], losses[b])) for a, b in pairs])
+    adjusted = holm([p_value(losses[a] - losses[b]) for a, b in pairs])
     leader = losses[order[0]]
     return [
-        Standing(at, mean_interval(losses[at]), mean_interval(differences(losses[at], leader)), p)
+        Standing(at, losses[at].interval(), (losses[at] - leader).interval(), p)
         for at, p in zip(order, [1.0, *adjusted], strict=False)
     ]
 

@@ -26,7 +26,7 @@ from tftrun.store.files import (
 )
 from tftrun.store.manifest import locked
 from tftrun.store.measurements import Measurements
-from tftrun.theory.intervals import Estimate, mean_interval
+from tftrun.theory.intervals import Estimate, Sample
 
 
 class Statistic(BaseModel):
@@ -35,6 +35,8 @@ class Statistic(BaseModel):
     mean: float
     low: float | None
     high: float | None
+    blocks: list[float] | None = None
+    """On a recording, what each block of time would give for the whole."""
 
     def estimate(self) -> Estimate:
         if self.low is None or self.high is None:
@@ -50,6 +52,7 @@ class Summary(BaseModel):
     config: dict[str, Any]
     provenance: dict[str, Any]
     caveats: list[str] = []
+    replayed: bool = False
     metrics: dict[str, Statistic]
     checksums: dict[Name, str]
     """The SHA-256 of each Parquet file, by its stem."""
@@ -109,7 +112,10 @@ def _files(cell: Cell, measured: Measurements) -> dict[str, bytes]:
             **_machine(),
         },
         caveats=measured.caveats,
-        metrics={name: _statistic(values) for name, values in columns.items()},
+        replayed=measured.blocks is not None,
+        metrics={
+            name: _statistic(name, values, measured.blocks) for name, values in columns.items()
+        },
         checksums={stem: hashlib.sha256(data).hexdigest() for stem, data in tables.items()},
     )
     files = {f"{stem}.parquet": data for stem, data in tables.items()}
@@ -140,10 +146,12 @@ def _index(measured: Measurements, repeats: int) -> dict[str, Any]:
     return {"step": np.tile(steps, len(curves) * repeats), "metric": pa.array(curves).take(owners)}
 
 
-def _statistic(values: np.ndarray) -> Statistic:
-    mean, low, high = mean_interval(values)
-    bounded = math.isfinite(low) and math.isfinite(high)
-    return Statistic(mean=mean, low=low if bounded else None, high=high if bounded else None)
+def _statistic(name: str, values: np.ndarray, by_time: dict[str, np.ndarray] | None) -> Statistic:
+    blocks = by_time.get(name) if by_time else None
+    mean, low, high = Sample(values, blocks).interval()
+    if not math.isfinite(high - low) or (by_time and blocks is None):
+        return Statistic(mean=mean, low=None, high=None)
+    return Statistic(mean=mean, low=low, high=high, blocks=None if blocks is None else list(blocks))
 
 
 @cache

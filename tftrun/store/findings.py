@@ -88,6 +88,8 @@ class Analysis(BaseModel):
 
     format: int = FORMAT
     title: str
+    command: str | None = None
+    """What reproduces it, where no cell says so."""
     summary: list[str] = []
     """The findings in words, most important first."""
     claims: list[Claim] = []

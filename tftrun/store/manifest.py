@@ -48,10 +48,13 @@ def locked(out: Path) -> Iterator[None]:
 
 def prepare_folder(out: Path) -> None:
     """Fail before any work is done if the folder cannot take results."""
-    _current(out)
-    out.mkdir(parents=True, exist_ok=True)
-    with locked(out):
-        (out / "cells").mkdir(exist_ok=True)
+    try:
+        _current(out)
+        out.mkdir(parents=True, exist_ok=True)
+        with locked(out):
+            (out / "cells").mkdir(exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write to {out}: {error.strerror}") from None
 
 
 def entries(cells: Sequence[Cell], command: str, failures: Mapping[str, str]) -> list[Entry]:
@@ -69,16 +72,16 @@ def entries(cells: Sequence[Cell], command: str, failures: Mapping[str, str]) ->
     return list(found.values())
 
 
-def register(out: Path, new: Sequence[Entry], findings: Findings | None = None) -> None:
+def register(out: Path, study: str | None, new: Sequence[Entry], findings: Findings | None) -> None:
     """Make one command's entries current, in place of those that they outdate.
 
     A finished study stays as it is until another run of it has finished too.
     """
-    study, command = new[0].study, new[0].command
+    commands = {entry.command for entry in new}
     experiments = {entry.experiment for entry in new}
 
     def is_outdated(old: Entry) -> bool:
-        repeated = old.command == command or old.experiment in experiments
+        repeated = old.command in commands or old.experiment in experiments
         return old.study == study and (study is not None or repeated)
 
     with locked(out):

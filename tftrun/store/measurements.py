@@ -22,6 +22,8 @@ class Measurements:
     """The summed squared deviations from `mean`."""
     traces: Array
     """Traced runs × recorded steps × curves."""
+    blocks: dict[str, Array] | None = None
+    """On a recording, columns by block of time, as means over the runs."""
     compiled: bool = False
     caveats: list[str] = field(default_factory=list)
     count: int = field(init=False)
@@ -35,6 +37,9 @@ class Measurements:
         shift = later.mean - self.mean
         self.squares += later.squares + shift**2 * self.count * later.count / total
         self.mean += shift * later.count / total
+        if self.blocks and later.blocks:
+            for name, values in self.blocks.items():
+                values += (later.blocks[name] - values) * later.count / total
         self.rows += later.rows
         if len(later.traces):
             self.traces = np.concatenate([self.traces, later.traces])

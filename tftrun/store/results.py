@@ -15,7 +15,7 @@ from tftrun.store.cells import cell_folder, read_summary
 from tftrun.store.files import read_table
 from tftrun.store.findings import Claim, Findings, read_findings
 from tftrun.store.manifest import Entry, read_manifest
-from tftrun.theory.intervals import Estimate, t_radius
+from tftrun.theory.intervals import Estimate, Sample, t_radius
 
 
 class StoredCell:
@@ -59,6 +59,10 @@ class StoredCell:
 
     def estimate(self, metric: str) -> Estimate:
         return self.summary.metrics[metric].estimate()
+
+    def sample(self, metric: str) -> Sample:
+        blocks = self.summary.metrics[metric].blocks
+        return Sample(self.runs[metric].to_numpy(), None if blocks is None else np.array(blocks))
 
     def curve(self, metric: str) -> pd.DataFrame:
         """One curve with its pointwise 95% interval, led by the cell's `world` and `agent`."""

@@ -61,6 +61,6 @@ class Lab:
 
     def publish(self, findings: Findings | None) -> None:
         self.findings = findings
-        if self.played:
+        if self.played or findings:
             played = entries(self.played, self.request.command, self.tally.failures)
-            register(self.request.out, played, findings)
+            register(self.request.out, self.study, played, findings)

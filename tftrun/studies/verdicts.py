@@ -4,10 +4,9 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-from tftrun.report.statistics import differences
 from tftrun.store.findings import Claim, Verdict
 from tftrun.store.results import Results, StoredCell
-from tftrun.theory.intervals import Estimate, mean_interval, ratio_interval
+from tftrun.theory.intervals import Estimate, ratio_interval
 
 
 def between(estimate: Estimate, low: float, high: float) -> Verdict:
@@ -67,14 +66,14 @@ def claim(
 
 
 def ratio(first: StoredCell, second: StoredCell, metric: str) -> Estimate:
-    """first/second, paired by run."""
+    """first/second, paired by run. It is for simulated worlds: it does not resample time."""
     shared = min(first["runs"], second["runs"])
     return ratio_interval(first.runs[metric][:shared], second.runs[metric][:shared])
 
 
 def gap(first: StoredCell, second: StoredCell, metric: str) -> Estimate:
     """first − second, paired by run."""
-    return mean_interval(differences(first.runs[metric], second.runs[metric]))
+    return (first.sample(metric) - second.sample(metric)).interval()
 
 
 def root(estimate: Estimate) -> Estimate:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,12 +43,42 @@ def t_radius(sem: ArrayLike, count: int, level: float = 0.95) -> np.ndarray:
 
 
 def mean_interval(values: ArrayLike, level: float = 0.95) -> Estimate:
-    sample = np.asarray(values, dtype=float)
-    mean = float(sample.mean())
-    if len(sample) < 2:
-        return Estimate(mean, -math.inf, math.inf)
-    radius = float(t_radius(sample.std(ddof=1) / math.sqrt(len(sample)), len(sample), level))
-    return Estimate(mean, mean - radius, mean + radius)
+    """Student's interval for the mean of independent runs."""
+    return Sample(np.asarray(values, dtype=float)).interval(level)
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A column by run and, if every run replays one recording, by block of time too.
+
+    Its variance is that of resampling both, in closed form. The blocks' share is widened by
+    (1 + ρ)/(1 − ρ), where ρ is the correlation of neighbours, up to 0.8.
+    """
+
+    runs: np.ndarray
+    blocks: np.ndarray | None = None
+
+    def __sub__(self, other: "Sample") -> "Sample":
+        """Paired, over the runs that both have: run r is the same world in every cell."""
+        shared = min(len(self.runs), len(other.runs))
+        blocks = None if self.blocks is None or other.blocks is None else self.blocks - other.blocks
+        return Sample(self.runs[:shared] - other.runs[:shared], blocks)
+
+    def error(self) -> tuple[float, int]:
+        """The standard error of the mean, and the count of units behind it."""
+        count = len(self.runs)
+        variance = self.runs.var(ddof=1) / count if count > 1 else 0.0
+        if self.blocks is not None:
+            gaps, count = self.blocks - self.blocks.mean(), len(self.blocks)
+            if squares := gaps @ gaps:
+                rho = np.clip(gaps[1:] @ gaps[:-1] / squares, 0, 0.8)
+                variance += squares / (count * (count - 1)) * (1 + rho) / (1 - rho)
+        return math.sqrt(variance), count
+
+    def interval(self, level: float = 0.95) -> Estimate:
+        mean, (sem, count) = float(self.runs.mean()), self.error()
+        radius = float(t_radius(sem, count, level)) if count > 1 else math.inf
+        return Estimate(mean, mean - radius, mean + radius)
 
 
 def ratio_interval(numerators: ArrayLike, denominators: ArrayLike) -> Estimate:

@@ -1,0 +1,15 @@
+# Your own table of rewards, played as recorded.
+_target_: tftrun.envs.replay.Replay
+path: ???  # .csv, .tsv, .csv.gz, .xlsx or .parquet
+lower_is_better: false  # true negates the values
+skip: 0  # rows to leave out at the start
+missing: error  # or skip the row, or carry the previous value forward
+time: null  # the column of times; false keeps the file's order
+arm: null  # a long table's column of arms
+columns: null  # the arms to play, or a long table's column of values
+decimal: null  # point or comma
+dates: null  # day_first or month_first
+sheet: null
+encoding: utf-8-sig
+runs: 20
+steps: null  # every row

@@ -1,0 +1,1 @@
+"""Reads users' tables as people really save them, and refuses what could be misread."""

@@ -1,0 +1,72 @@
+"""`tftrun diagnose`: what a user's own table or decision log says."""
+
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from tftrun.cell import digest, slug
+from tftrun.config.cells import LAUNCH_KEYS
+from tftrun.config.request import Request
+from tftrun.data.options import Reading
+from tftrun.data.shapes import Log, read_data
+from tftrun.diagnose import contest, log, motion
+from tftrun.engine.execute import Progress, Tally
+from tftrun.engine.parameters import parameters
+from tftrun.engine.pool import Pool
+from tftrun.errors import InputError
+from tftrun.store.findings import Analysis, Findings
+from tftrun.store.manifest import prepare_folder
+from tftrun.studies.lab import Lab
+
+KEYS = (*(f"env.{key}" for key in ("lower_is_better", *Reading._fields)), "seed", *LAUNCH_KEYS)
+LEAST_ROWS = 20
+
+
+def diagnose(
+    file: str, overrides: Sequence[str], randomised: bool, progress: Progress
+) -> tuple[Findings, Path]:
+    """Store the findings in a results folder, and return both."""
+    for word in overrides:
+        if word.partition("=")[0] not in KEYS:
+            raise InputError(f"diagnose takes one file and {', '.join(KEYS)}; not '{word}'")
+    science = [word for word in overrides if word.partition("=")[0] not in LAUNCH_KEYS]
+    world = ["env=replay", f"env.path={file}", *science]
+    name = f"outputs/diagnose-{slug(Path(file).stem)}-{digest(world, 8)}"
+    request = Request([*world[:2], f"out={name}", *overrides], may_sweep=False)
+    request.command = shlex.join(
+        ["tftrun", "diagnose", file, *science] + ["--randomised"] * randomised
+    )
+    spec = request.composer.compose({key: s.values[0] for key, s in request.settings.items()})[
+        "env"
+    ]
+    options = parameters({k: v for k, v in spec.items() if k not in ("runs", "steps")}, "env")
+    try:
+        data = read_data(Path(options["path"]), Reading(*(options[k] for k in Reading._fields)))
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    except OSError as error:
+        raise InputError(f"cannot read {file}: {error.strerror or error}") from None
+    if len(data.values) < LEAST_ROWS:
+        raise InputError(
+            f"{file} is too short: it has {len(data.values)} of the {LEAST_ROWS} steps needed"
+        )
+
+    prepare_folder(request.out)
+    findings = Findings(Analysis(title=f"Diagnosis of {Path(file).name}", command=request.command))
+    sign = -1 if options["lower_is_better"] else 1
+    with Pool(request.workers) as pool:
+        lab = Lab(request, pool, progress, Tally(), "diagnose")
+        if isinstance(data, Log):
+            log.describe(data, sign, randomised, findings)
+        else:
+            contest.recommend(lab, world, data, sign, findings)
+            motion.describe(data, sign, findings)
+        if data.gaps:
+            done = (
+                "dropped"
+                if options["missing"] == "skip"
+                else "filled from earlier rows, or dropped"
+            )
+            findings.say(f"{data.gaps:,} steps had a missing value, and were {done}.")
+        lab.publish(findings)
+    return findings, request.out

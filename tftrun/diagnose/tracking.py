@@ -1,0 +1,32 @@
+"""What an arm's noise and drift imply for a learner that follows it."""
+
+import math
+
+from tftrun.theory.level import Level
+from tftrun.theory.tracking import best_gain, steady_error
+
+
+def implied(fit: Level, pull_rate: float) -> dict[str, float]:
+    """The best fixed gain, the window of pulls with the same mean age, and the RMS error left."""
+    gain = best_gain(fit.q, fit.sigma, pull_rate) if fit.q else 0.0
+    return {
+        "noise σ": fit.sigma,
+        "drift q": fit.q,
+        "gain": gain,
+        "window": 2 / gain - 1 if gain else math.inf,
+        "error": math.sqrt(steady_error(gain, fit.q, fit.sigma, pull_rate)) if gain else 0.0,
+    }
+
+
+def keeping_up(errors: dict[str, float], gap: float, how: str) -> str:
+    """Tracking keeps up if its error is under the gap that it has to resolve."""
+    behind = [arm for arm, error in errors.items() if error > gap]
+    verdict = f"cannot keep up with {listed(behind)}" if behind else "can keep up"
+    return (
+        f"Tracking {verdict}: {how}, its error is up to {max(errors.values()):.3g}, and the two "
+        f"best arms are typically {gap:.3g} apart."
+    )
+
+
+def listed(names: list[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
