@@ -45,7 +45,7 @@ def test_discounting_ages_every_arm_at_every_step():
     )
     assert agent.counts.tolist() == [0.375, 1.5]
     assert agent.means == pytest.approx([1, 2])
-    assert agent.experience() == 1.875
+    assert agent.experience() == 1.9375  # the coming step counts, as it does in t
 
 
 def test_ties_share_equally_and_epsilon_covers_all_arms():

@@ -28,7 +28,7 @@ def test_each_swept_number_gets_a_plot_and_each_pair_a_heat_map():
     assert len(drawn["sensitivity_agent_alpha"].panels) == 2
     assert tables["sensitivity_drift_q"].agent.nunique() == 3
     (panel,) = drawn["sensitivity_drift_q_agent_alpha"].panels
-    assert (panel.layers[0].mark, panel.log) == ("heatmap", "x")
+    assert (panel.layers[0].mark, drawn["sensitivity_drift_q"].panels[0].log) == ("tiles", "x")
     assert len(tables["overall"]) == 3
 
 

@@ -31,7 +31,14 @@ def test_the_folder_has_the_documented_files_and_columns():
     assert (summary["format"], summary["config"]["agent"]["explore"]["epsilon"]) == (1, 0.1)
     assert str(Path.cwd()) not in json.dumps([summary, entry])
     cell = results.one({"agent.alpha": 0.1})
-    assert list(cell.runs) == ["run", "reward", "late_reward", "regret", "best_rate"]
+    assert list(cell.runs) == [
+        "run",
+        "reward",
+        "late_reward",
+        "regret",
+        "best_rate",
+        "fixed_regret",
+    ]
     assert list(cell.curves) == ["step", "metric", "mean", "std", "sem"]
     assert results.runs.groupby("agent.alpha").size().to_dict() == {0.1: 3, 0.2: 3}
     assert tftrun.load("o").curves.equals(results.curves)

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from tftrun.errors import RunError as RunError
     from tftrun.metrics.base import Metric as Metric
     from tftrun.part import compiled as compiled
+    from tftrun.protocol import Outcome as Outcome
+    from tftrun.protocol import Trait as Trait
     from tftrun.sde import compute_sd as compute_sd
     from tftrun.sde import inject_drift as inject_drift
     from tftrun.sde import make_base_mdp as make_base_mdp
@@ -40,8 +42,10 @@ _HOMES = {
     "Drift": "drift.base",
     "Env": "envs.base",
     "Metric": "metrics.base",
+    "Outcome": "protocol",
     "Rule": "agents.base",
     "Study": "studies.base",
+    "Trait": "protocol",
     "compiled": "part",
     "play_best": "theory.numerics",
     "InputError": "errors",

@@ -23,11 +23,14 @@ def run(overrides: str | Sequence[str] = (), config_dir: str | Path | None = Non
     words = split(overrides) if isinstance(overrides, str) else list(overrides)
     words = [word for word in words if word not in ("-m", "--multirun")]
     request = Request(words, config_dirs=[config_dir] if config_dir else [])
-    return carry_out(request, Progress(), Tally())
+    results, failures = carry_out(request, Progress(), Tally())
+    if failures:
+        raise RunError(failures)
+    return results
 
 
-def carry_out(request: Request, progress: Progress, tally: Tally) -> Results:
-    """Check the whole request, then play it."""
+def carry_out(request: Request, progress: Progress, tally: Tally) -> tuple[Results, list[str]]:
+    """Check the whole request, then play it. Returns what finished, and why the rest failed."""
     with Pool(request.workers) as pool:
         labs = [Lab(request, pool, progress, tally, study) for study in request.studies]
         plans = [Plan(lab).carry_out if lab.study else _sweep(lab) for lab in labs]
@@ -38,10 +41,9 @@ def carry_out(request: Request, progress: Progress, tally: Tally) -> Results:
                 plan()
             except RunError as error:
                 failures += error.failures
-    if failures:
-        raise RunError(failures)
     findings = [(lab.study, lab.findings) for lab in labs if lab.study and lab.findings]
-    return Results((cell for lab in labs for cell in lab.stored), findings, folders=[request.out])
+    stored = (cell for lab in labs for cell in lab.stored)
+    return Results(stored, findings, folders=[request.out]), failures
 
 
 def _sweep(lab: Lab) -> Callable[[], object]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
+from traceback import walk_tb
 
 
 class InputError(ValueError):
@@ -22,3 +24,12 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     if close := get_close_matches(word, choices, n=1, cutoff=0.7):
         return f"did you mean '{close[0]}'?"
     return f"choose from {', '.join(choices)}" if choices else "there are none to choose from"
+
+
+def blame(cls: type, error: BaseException) -> str:
+    """One line that names the class, the last of its own lines to run, and the error."""
+    frames = list(walk_tb(error.__traceback__))
+    own = [at for at in frames if at[0].f_globals.get("__name__") == cls.__module__]
+    frame, line = (own or frames)[-1]
+    where = f"{Path(frame.f_code.co_filename).name}, line {line}"
+    return f"{cls.__name__} ({where}) raised {type(error).__name__}: {error}"

@@ -21,7 +21,8 @@ from tftrun.cli.terminal import add_config_dir, print_table
 from tftrun.config.overrides import expand
 from tftrun.config.request import Request
 from tftrun.engine.execute import Tally
-from tftrun.report.labels import HEADLINE, labels
+from tftrun.errors import RunError
+from tftrun.report.labels import headline, labels
 from tftrun.store.results import Results
 
 
@@ -41,7 +42,14 @@ def main(arguments: Namespace) -> None:
         return
     tally = Tally()
     with progress_bar() as progress:
-        results = carry_out(request, progress, tally)
+        results, failures = carry_out(request, progress, tally)
+    if len(results):
+        _summarise(results, tally, request)
+    if failures:
+        raise RunError(failures)
+
+
+def _summarise(results: Results, tally: Tally, request: Request) -> None:
     if results.claims.empty:
         print_cells(Results(cell for cell in results if not cell.entry.tuning))
     else:
@@ -52,7 +60,7 @@ def main(arguments: Namespace) -> None:
 
 
 def print_cells(results: Results) -> None:
-    metrics = [m for m in HEADLINE if any(m in cell.summary.metrics for cell in results)]
+    metrics = list(headline(results))
     rows = [
         [
             label + cell.caveat,

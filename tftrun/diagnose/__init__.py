@@ -20,6 +20,8 @@ from tftrun.studies.lab import Lab
 
 KEYS = (*(f"env.{key}" for key in ("lower_is_better", *Reading._fields)), "seed", *LAUNCH_KEYS)
 LEAST_ROWS = 20
+LARGE = 2_000_000
+"""A table of more values gets one process by default, since each worker would read it again."""
 
 
 def diagnose(
@@ -54,7 +56,8 @@ def diagnose(
     prepare_folder(request.out)
     findings = Findings(Analysis(title=f"Diagnosis of {Path(file).name}", command=request.command))
     sign = -1 if options["lower_is_better"] else 1
-    with Pool(request.workers) as pool:
+    large = data.values.size > LARGE and "workers" not in request.settings
+    with Pool(1 if large else request.workers) as pool:
         lab = Lab(request, pool, progress, Tally(), "diagnose")
         if isinstance(data, Log):
             log.describe(data, sign, randomised, findings)

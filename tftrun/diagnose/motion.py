@@ -102,10 +102,13 @@ def _binned(values: Array, edges: np.ndarray) -> Array:
 
 def _draw(data: Rewards, cycles: dict[str, list[Cycle]], findings: Findings) -> None:
     steps, shown = len(data.values), data.arms[:MOST_PANELS]
-    edges = np.unique(np.linspace(0, steps, POINTS, endpoint=False).astype(int))
     bands = np.unique(np.geomspace(1, steps // 2, POINTS).astype(int)) - 1
     series, spectra = [], []
     for arm, values in zip(shown, data.values.T, strict=False):
+        width = max(steps / POINTS, 1)
+        if cycles[arm] and (period := cycles[arm][0].period) < 4 * width:  # or it would alias
+            width = period * np.ceil(width / period)
+        edges = np.arange(0, steps - 0.5, width).round().astype(int)
         middle = _binned(np.arange(1.0, steps + 1), edges)
         low, high = np.minimum.reduceat(values, edges), np.maximum.reduceat(values, edges)
         columns = {"value": _binned(values, edges), "value_low": low, "value_high": high}

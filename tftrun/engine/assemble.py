@@ -11,7 +11,7 @@ from tftrun.cell import Config, Spec, is_spec
 from tftrun.drift.base import Drift, Table
 from tftrun.engine.parameters import SUPPLIED, WRAPPER, arguments, parameters, part_class
 from tftrun.envs.base import Env
-from tftrun.errors import InputError
+from tftrun.errors import InputError, blame
 from tftrun.metrics.base import Metric
 from tftrun.metrics.basic import BestRate, Catastrophes, FixedRegret, Restarts, Score
 from tftrun.metrics.ciy import Fallbacks
@@ -82,7 +82,22 @@ def assemble(config: Config, rngs: Mapping[str, Rng]) -> Parts:
         if getattr(part_class(spec), "applies_to", frozenset()) <= traits:
             _require(config, f"metrics.{key}", spec, traits)
             metrics.append(_build(spec, f"metrics.{key}", Metric, **context))
+    _check_gauges(metrics)
     return Parts(drift, env, agent, actor, metrics)
+
+
+def _check_gauges(metrics: list[Metric]) -> None:
+    owners: dict[str, str] = {}
+    for metric in metrics:
+        name = type(metric).__name__
+        for gauge in metric.gauges:
+            if not hasattr(metric, gauge):
+                raise InputError(f"{name}'s constructor must set its gauge '{gauge}'")
+            if gauge in owners:
+                raise InputError(
+                    f"{name} needs another name for '{gauge}', which {owners[gauge]} has"
+                )
+            owners[gauge] = name
 
 
 def _world(config: Config, rngs: Mapping[str, Rng]) -> tuple[Drift, Env]:
@@ -159,3 +174,5 @@ def _refusing(key: str, spec: Spec) -> Iterator[None]:
         raise InputError(f"{_title(key, spec)}: one of its values is too large to use") from error
     except (ValueError, ArithmeticError, OSError) as error:
         raise InputError(f"{_title(key, spec)}: {error}") from error
+    except Exception as error:
+        raise InputError(f"{_title(key, spec)}: {blame(part_class(spec), error)}") from error

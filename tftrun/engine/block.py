@@ -11,6 +11,7 @@ from tftrun.engine.assemble import Parts, assemble
 from tftrun.engine.jit.layout import Image, NotCompiledError
 from tftrun.engine.ledger import Ledger
 from tftrun.engine.loop import Mover, Player, Tape
+from tftrun.engine.source import is_built_in
 from tftrun.engine.streams import ROLES, Stream
 from tftrun.errors import InputError
 from tftrun.protocol import Trait
@@ -92,6 +93,8 @@ class Block:
         measured = self.ledger.measurements()
         measured.rows[0] |= {name: np.array(values) for name, values in surveyed.items()}
         measured.compiled, measured.caveats = self.compiled, self.caveats
+        metrics = self.ledger.metrics
+        measured.own = [name for m in metrics if not is_built_in(m) for name in m.gauges]
         return measured
 
     def rehearse(self) -> None:

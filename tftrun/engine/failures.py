@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from tftrun.agents.base import Belief
 from tftrun.engine.block import Block
 from tftrun.engine.jit.layout import CompileError
 from tftrun.engine.loop import Player, PolicyError
@@ -18,8 +19,8 @@ from tftrun.store.measurements import Measurements
 
 
 def explain(block: Block, error: BaseException) -> str:
-    if isinstance(error, CompileError):
-        return _compile_failure(block, str(error))
+    if isinstance(error, CompileError) and (message := _compile_failure(block, str(error))):
+        return message
     run = block.runs[block.ledger.run]
     if block.compiled:  # compiled code keeps no traceback, but its runs can be played again
         replay = Block(block.config.model_copy(update={"compile": False}), range(run, run + 1))
@@ -27,6 +28,9 @@ def explain(block: Block, error: BaseException) -> str:
             replay.play()
         except Exception as again:
             block, error = replay, again
+    if isinstance(error, CompileError):
+        names = ", ".join(cls.__name__ for cls in _own(block)) or "the cell"
+        return f"{names} does not compile: {_cause(str(error))}. Run it with compile=false instead"
 
     frames = list(walk_tb(error.__traceback__))
     loops = [frame.f_locals for frame, _ in frames if {"first", "row"} <= frame.f_locals.keys()]
@@ -36,8 +40,11 @@ def explain(block: Block, error: BaseException) -> str:
     checking = any(frame.f_code.co_name == "accepts" for frame, _ in frames)
     if loops and (checking or isinstance(error, PolicyError)):
         player: Player = loops[0]["self"]
+        author: Any = player.agent
+        if type(author).policy is Belief.policy:
+            author = author.explore
         return (
-            f"{type(player.agent).__name__}.policy ({_definition(player.agent.policy)}) returned "
+            f"{type(author).__name__}.policy ({_definition(author.policy)}) returned "
             f"{_one_line(loops[0]['policy'])} {when}, which is not a distribution over "
             f"{player.env.actions} actions" + " for each state" * (player.env.states > 1)
         )
@@ -49,32 +56,46 @@ def explain(block: Block, error: BaseException) -> str:
     return f"{what}, {when}"
 
 
-def not_finite(measured: Measurements, runs: range) -> str | None:
+def not_finite(measured: Measurements, block: Block) -> str | None:
     """Name the first result that is NaN or infinite, if there is one."""
     for name, values in measured.rows[0].items():
         if len(bad := np.flatnonzero(~np.isfinite(values))):
-            return f"{name} is {values[bad[0]]} in run {runs[bad[0]]}"
+            spoiled = measured.steps[~np.isfinite(measured.mean).all(axis=1)]
+            when = f", by step {spoiled[0]}" if len(spoiled) else ""
+            suspects = ", ".join(cls.__name__ for cls in _own(block))
+            hint = f"; check {suspects}" if suspects else ""
+            return f"{name} is {values[bad[0]]} in run {block.runs[bad[0]]}{when}{hint}"
     for point, curve in np.argwhere(~np.isfinite(measured.squares)):
         return f"the spread of {measured.curves[curve]} overflows at step {measured.steps[point]}"
     return None
 
 
-def _compile_failure(block: Block, message: str) -> str:
-    """Find the user's line, and the cause, in numba's chain of messages."""
-    classes = [cls for cls in map(part_class, block.config.specs()) if not is_built_in(cls)]
+def _own(block: Block) -> list[type]:
+    return [cls for cls in map(part_class, block.config.specs()) if not is_built_in(cls)]
+
+
+def _cause(message: str) -> str:
+    """The first line of numba's chain of messages that says anything."""
     lines = [re.sub(r"\x1b\[\d+m", "", line).strip() for line in message.splitlines()]
     noise = ("Failed in nopython", "- Resolution failure", "No implementation of function Function")
     cause = next((line for line in lines if line and not line.startswith(noise)), message)
-    cause = cause.replace(">>>", "there is no compiled").rstrip(".")
-    for file, line in re.findall(r'File "(.+?)", line (\d+)', message):
+    unknown = r"Unknown attribute ('\w+') of type \w+_[0-9a-f]{16}"
+    cause = re.sub(unknown, r"the constructor did not make \1 a number, an array or a part", cause)
+    return cause.replace(">>>", "there is no compiled").rstrip(".")
+
+
+def _compile_failure(block: Block, message: str) -> str | None:
+    """The cause, if numba names a line of the user's."""
+    classes, cause = _own(block), _cause(message)
+    places = re.findall(r'File "(.+?)", line (\d+)', message)
+    for file, line in re.findall(r"During: lowering .* at (.+) \((\d+)\)", message) + places:
         owners = [cls for cls in classes if Path(inspect.getfile(cls)).name == Path(file).name]
         for cls in sorted(owners, key=lambda cls: int(line) not in _extent(cls)):
             return (
                 f"{cls.__name__} ({Path(file).name}, line {line}) does not compile: {cause}. "
                 "Change that line, or remove @compiled to run it as Python"
             )
-    names = ", ".join(cls.__name__ for cls in classes) or "the cell"
-    return f"{names} does not compile: {cause}. Run it with compile=false to see more"
+    return None
 
 
 def _extent(cls: type) -> range:

@@ -71,4 +71,4 @@ def work(job: Job) -> Measurements | str:
             measured = block.play()
         except (Exception, SystemExit) as error:
             return explain(block, error)
-    return not_finite(measured, job.runs) or measured
+    return not_finite(measured, block) or measured

@@ -17,6 +17,7 @@ HEADLINE = {
     "catastrophe": "P(a catastrophe so far)",
     "value_error": "Value error",
     "restarts": "Restarts so far",
+    "detections": "Changes detected",
     "delay": "Detection delay",
     "false_alarms": "False alarms",
     "query_rate": "Query rate",
@@ -34,6 +35,13 @@ HEADLINE = {
     "sufficiency": "Sufficiency",
 }
 """The metrics that summaries show, with their axis labels. The files hold more."""
+
+
+def headline(results: Results) -> dict[str, str]:
+    """The headline metrics that any of these cells has, then those of the user's own."""
+    present = {name for cell in results for name in cell.summary.metrics}
+    own = {name: name for cell in results for name in cell.summary.own}
+    return {name: label for name, label in (HEADLINE | own).items() if name in present}
 
 
 def is_world(key: str) -> bool:
@@ -74,7 +82,8 @@ def needed(groups: Sequence[Results], keys: list[str]) -> list[str]:
 def labels(results: Results, always: Sequence[str] = ("env", "drift", "agent")) -> list[str]:
     """For each cell, the settings that tell it from the others, as overrides."""
     keys = needed([results], telling(results)) or list(always)
-    names = [describe(cell, keys) for cell in results]
+    bare = " ".join(f"{key}=null" for key in keys if "/" in key)
+    names = [describe(cell, keys) or bare for cell in results]
     cells = Counter(
         name for name, _ in {(n, c.entry.id) for n, c in zip(names, results, strict=True)}
     )

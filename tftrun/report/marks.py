@@ -36,7 +36,9 @@ def series(layer: Layer, tables: Mapping[str, pd.DataFrame]) -> Iterator[tuple[s
 
 def is_coloured(layer: Layer) -> bool:
     """Theory is drawn in ink, unless it belongs to one series among several."""
-    return bool(layer.by) or not (layer.reference or layer.mark in ("heatmap", "hline", "vline"))
+    return bool(layer.by) or not (
+        layer.reference or layer.mark in ("heatmap", "tiles", "hline", "vline")
+    )
 
 
 class Canvas:
@@ -115,12 +117,22 @@ class Canvas:
 
     def _heatmap(self, layer: Layer, rows: pd.DataFrame, look: Look) -> None:
         grid = rows.pivot(index=layer.y, columns=layer.x, values=layer.z)
-        x, y = (
-            _edges(grid.columns, "x" in self.panel.log),
-            _edges(grid.index, "y" in self.panel.log),
-        )
+        log = self.panel.log
+        self._mesh(_edges(grid.columns, "x" in log), _edges(grid.index, "y" in log), grid)
+
+    def _tiles(self, layer: Layer, rows: pd.DataFrame, look: Look) -> None:
+        """A heat map with one equal tile for each pair of values."""
+        grid = rows.pivot(index=layer.y, columns=layer.x, values=layer.z)
+        self._mesh(np.arange(grid.shape[1]), np.arange(grid.shape[0]), grid)
+        for axis, values in ((self.axes.xaxis, grid.columns), (self.axes.yaxis, grid.index)):
+            at = range(0, len(values), 1 + len(values) // 8)
+            axis.set_ticks(at, [f"{values[i]:g}" for i in at])
+
+    def _mesh(self, x: Any, y: Any, grid: pd.DataFrame) -> None:
         norm = LogNorm() if "z" in self.panel.log else None
         mesh = self.axes.pcolormesh(x, y, grid, cmap="YlGnBu", norm=norm, alpha=0.75, lw=0)
+        if self.panel.zlim:
+            mesh.set_clim(self.panel.zlim)
         bar = self.axes.figure.colorbar(mesh, label=self.panel.zlabel)
         if norm:
             bar.locator = LogLocator(subs=(1, 3))

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from tftrun.report.comparison import OVERALL, overall_rows, ranking_rows, sentence, standings
-from tftrun.report.labels import HEADLINE
+from tftrun.report.labels import HEADLINE, headline
 from tftrun.report.sensitivity import add_sensitivity
 from tftrun.report.statistics import Standing
 from tftrun.report.worlds import World, worlds
@@ -35,7 +35,7 @@ def overview(results: Results) -> Findings:
     cut = len(ranked) > MOST_WORLDS or any(len(world.rivals) > MOST_RIVALS for world, _ in ranked)
     note = f" Only the best {MOST_RIVALS} agents of the first {MOST_WORLDS} worlds appear." * cut
     recorded = {name for world in shown for c in world.rivals.values() for name in c.curves.metric}
-    for metric in HEADLINE:
+    for metric in headline(results):
         if metric in recorded:
             add_curves(findings, shown, metric, note)
     _add_spread(findings, shown, note)
@@ -65,6 +65,7 @@ def add_curves(findings: Findings, shown: list[World], metric: str, note: str = 
         for world in shown
         for name, cell in world.rivals.items()
     )
+    label = HEADLINE.get(metric, metric)
     line = Layer(mark="line", table=metric, x="step", y="mean", by="agent")
     layers = [line]
     if changes := [(world.name, step) for world in shown for step in world.changes]:
@@ -81,10 +82,10 @@ def add_curves(findings: Findings, shown: list[World], metric: str, note: str = 
             Layer(mark="line", table="optimum", x="step", y="mean", label="Optimum", reference=True)
         )
     panels = [
-        Panel(title=world, xlabel="Step", ylabel=HEADLINE[metric], layers=layers).of(world=world)
+        Panel(title=world, xlabel="Step", ylabel=label, layers=layers).of(world=world)
         for world in table.world.unique()
     ]
-    caption = f"{HEADLINE[metric]}: the mean over runs, with its 95% interval.{note}"
+    caption = f"{label}: the mean over runs, with its 95% interval.{note}"
     findings.draw(metric, caption, *panels)
 
 

@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tftrun.errors import InputError
 from tftrun.report.figures import render, series_names
-from tftrun.report.labels import HEADLINE, labels
+from tftrun.report.labels import headline, labels
 from tftrun.report.overview import RANKING, overview, stage_rankings
 from tftrun.report.palette import looks
 from tftrun.report.sensitivity import add_sensitivity
@@ -112,7 +112,7 @@ def _context(findings: Findings) -> dict[str, Any]:
 def _cell_table(results: Results) -> pd.DataFrame:
     names = [name + cell.caveat for name, cell in zip(labels(results), results, strict=True)]
     cells = results.cells.assign(settings=names)
-    metrics = [m + end for m in HEADLINE if m in cells for end in ("", "_low", "_high")]
+    metrics = [m + end for m in headline(results) for end in ("", "_low", "_high")]
     stage = ["stage"] if cells.stage.notna().any() else []
     return cells[[*stage, "settings", "runs", "steps", *metrics, "cell"]]
 

@@ -2,7 +2,6 @@
 
 import re
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -68,16 +67,13 @@ def _table(cells: Results, axes: tuple[str, ...], others: list[str]) -> pd.DataF
     )
 
 
-def _logs(table: pd.DataFrame) -> Any:
-    """The axes whose values span a factor of 20, or are spaced more evenly in logs."""
-
-    def wants(values: Array) -> bool:
-        gaps, ratios = np.diff(values), np.diff(np.log(values))
-        uneven = gaps.max() / gaps.min() > 1.01 * ratios.max() / ratios.min()
-        return uneven or values[-1] >= 20 * values[0]
-
-    axes = [axis for axis in "xy" if axis in table and table[axis].min() > 0]
-    return "".join(axis for axis in axes if wants(np.unique(table[axis])))
+def _suits_logs(values: Array) -> bool:
+    """Whether sorted values span a factor of 20, or are spaced more evenly in logs."""
+    if values[0] <= 0:
+        return False
+    gaps, ratios = np.diff(values), np.diff(np.log(values))
+    uneven = gaps.max() / gaps.min() > 1.01 * ratios.max() / ratios.min()
+    return uneven or values[-1] >= 20 * values[0]
 
 
 def _lines(
@@ -86,7 +82,12 @@ def _lines(
     best = table.groupby("agent", sort=False).regret.min().nsmallest(MOST_LINES).index
     shown = findings.table(name, table[table.agent.isin(best)])
     line = Layer(mark="line", table=name, x="x", y="regret", by="agent")
-    panel = Panel(xlabel=axes[0], ylabel=REGRET, log=_logs(shown), layers=[line])
+    panel = Panel(
+        xlabel=axes[0],
+        ylabel=REGRET,
+        log="x" if _suits_logs(np.unique(shown.x)) else "",
+        layers=[line],
+    )
     panels = [panel.titled(world).of(world=world) for world in shown.world.unique()]
     if len(shown) < len(table) or len(panels) > MOST_PANELS:
         note += f" Only the best {MOST_LINES} lines of the first {MOST_PANELS} worlds appear."
@@ -98,8 +99,9 @@ def _heat_maps(
     findings: Findings, name: str, table: pd.DataFrame, axes: tuple[str, ...], note: str
 ) -> None:
     findings.table(name, table)
-    layers = [Layer(mark="heatmap", table=name, x="x", y="y", z="regret")]
-    panel = Panel(xlabel=axes[0], ylabel=axes[1], zlabel=REGRET, log=_logs(table), layers=layers)
+    span = table.regret.min(), table.regret.max()
+    layers = [Layer(mark="tiles", table=name, x="x", y="y", z="regret")]
+    panel = Panel(xlabel=axes[0], ylabel=axes[1], zlabel=REGRET, zlim=span, layers=layers)
     panels = [
         panel.titled(f"{agent}; {world}").of(world=world, agent=agent)
         for world, agent in table[["world", "agent"]].drop_duplicates().to_numpy()

@@ -53,6 +53,8 @@ class Summary(BaseModel):
     provenance: dict[str, Any]
     caveats: list[str] = []
     replayed: bool = False
+    own: list[str] = []
+    """The gauges of the user's own metrics, which summaries show."""
     metrics: dict[str, Statistic]
     checksums: dict[Name, str]
     """The SHA-256 of each Parquet file, by its stem."""
@@ -112,6 +114,7 @@ def _files(cell: Cell, measured: Measurements) -> dict[str, bytes]:
             **_machine(),
         },
         caveats=measured.caveats,
+        own=measured.own,
         replayed=measured.blocks is not None,
         metrics={
             name: _statistic(name, values, measured.blocks) for name, values in columns.items()

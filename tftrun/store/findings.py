@@ -41,7 +41,9 @@ class Layer(BaseModel):
     If the table has columns named as `y` with `_low` and `_high`, they are drawn as its interval.
     """
 
-    mark: Literal["line", "points", "faint", "bars", "hline", "vline", "heatmap", "contour"]
+    mark: Literal[
+        "line", "points", "faint", "bars", "hline", "vline", "heatmap", "tiles", "contour"
+    ]
     table: Name
     x: str | None = None
     y: str | None = None
@@ -67,6 +69,7 @@ class Panel(BaseModel):
     zlabel: str = ""
     log: Literal["", "x", "y", "xy", "z", "xyz"] = ""
     ylim: tuple[float, float] | None = None
+    zlim: tuple[float, float] | None = None
 
     def titled(self, title: str) -> "Panel":
         return self.model_copy(update={"title": title})

@@ -26,6 +26,7 @@ class Measurements:
     """On a recording, columns by block of time, as means over the runs."""
     compiled: bool = False
     caveats: list[str] = field(default_factory=list)
+    own: list[str] = field(default_factory=list)
     count: int = field(init=False)
 
     def __post_init__(self) -> None:

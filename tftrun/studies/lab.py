@@ -53,10 +53,10 @@ class Lab:
             self.played += [cell for cell in cells if cell in self.tally]
             self.publish(None)
         done = entries(cells, self.request.command, self.tally.failures)
+        results = Results((StoredCell(out, e) for e in done if not e.failure), folders=[out])
+        self.stored += results
         if failures := [entry.failure for entry in done if entry.failure]:
             raise RunError(failures)
-        results = Results((StoredCell(out, entry) for entry in done), folders=[out])
-        self.stored += results
         return results
 
     def publish(self, findings: Findings | None) -> None:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from tftrun.cell import Cell
 from tftrun.config.cells import LAUNCH_KEYS
 from tftrun.engine.parameters import parameters, part_class, validate
-from tftrun.errors import InputError
+from tftrun.errors import InputError, RunError, blame
 from tftrun.store.files import Name
 from tftrun.store.results import Results
 from tftrun.studies import tuning
@@ -48,11 +48,26 @@ class Plan:
 
     def carry_out(self) -> None:
         lab = self.lab
-        played = lab.play(self.fixed + [trial for grid in self.grids for trial in grid.trials()])
-        choices = [grid.choose(played) for grid in self.grids]
-        lab.play([cell for cell, _ in choices])
+        failures: list[str] = []
 
-        findings = self.study.analyse(Results(lab.stored), lab)
+        def play(cells: list[Cell]) -> None:
+            try:
+                lab.play(cells)
+            except RunError as error:
+                failures.extend(error.failures)
+
+        play(self.fixed + [trial for grid in self.grids for trial in grid.trials()])
+        whole = [g for g in self.grids if not {c.id for c in g.trials()} & {*lab.tally.failures}]
+        choices = [grid.choose(Results(lab.stored)) for grid in whole]
+        play([cell for cell, _ in choices])
+        if failures:
+            raise RunError(failures)
+        try:
+            findings = self.study.analyse(Results(lab.stored), lab)
+        except (InputError, RunError, OSError):
+            raise
+        except Exception as error:
+            raise RunError([blame(type(self.study), error)]) from error
         if choices:
             findings.show("tuning", [row for _, row in choices], tuning.CAPTION)
         steps = lab.request.settings.get("steps")

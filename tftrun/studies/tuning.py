@@ -24,7 +24,7 @@ class Grid:
     def __init__(self, tune: Tune, runs: int) -> None:
         self.tune = tune
         self.runs = runs
-        self.candidates: list[tuple[Cell, list[str]]] = []
+        self.candidates: list[Cell] = []
 
     def trials(self) -> list[Cell]:
         if len(self.candidates) == 1:
@@ -33,7 +33,7 @@ class Grid:
             cell.changed(seed=cell.config.seed + TUNING_SEEDS, runs=self.runs).placed(
                 stage=f"{cell.stage}_tuning", tuning=True
             )
-            for cell, _ in self.candidates
+            for cell in self.candidates
         ]
 
     def choose(self, played: Results) -> tuple[Cell, dict[str, Any]]:
@@ -44,8 +44,16 @@ class Grid:
         if any(metric not in score for score in scores):
             raise InputError(f"cannot tune on '{metric}', which the stage does not record")
         best = min(range(len(scores)), key=lambda at: scores[at][metric].mean, default=0)
-        cell, edges = self.candidates[best]
-        chosen = [f"{key}={show(v)}" for key, v in cell.axes.items() if not is_world(key)]
+        cell = self.candidates[best]
+        tried = [settings(candidate.config.model_dump()) for candidate in self.candidates]
+        chosen, edges = [], []
+        for key, value in tried[best].items():
+            values = [each[key] for each in tried if key in each]
+            if any(other != value for other in values):
+                chosen.append(f"{key}={show(value)}")
+                numbers = {other for other in values if type(other) in (int, float)}
+                if len(numbers) > 1 and value in (min(numbers), max(numbers)):
+                    edges.append(key)
         world = [f"{key}={show(value)}" for key, value in cell.axes.items() if is_world(key)]
         return cell, {
             "stage": cell.stage,
@@ -63,15 +71,5 @@ def grids(sweeps: Iterable[list[Cell]], tune: Tune, runs: int) -> list[Grid]:
         for cell in cells:
             world = {k: v for k, v in settings(cell.config.model_dump()).items() if is_world(k)}
             key = json.dumps([world, cell.names, cell.config.agent["name"]], sort_keys=True)
-            found.setdefault(key, Grid(tune, runs)).candidates.append((cell, _edges(cell, cells)))
+            found.setdefault(key, Grid(tune, runs)).candidates.append(cell)
     return list(found.values())
-
-
-def _edges(cell: Cell, sweep: list[Cell]) -> list[str]:
-    """The agent's keys for which the cell has the sweep's least or greatest number."""
-    edges = []
-    for key, value in cell.axes.items():
-        numbers = {c.axes[key] for c in sweep if isinstance(c.axes[key], int | float)}
-        if not is_world(key) and len(numbers) > 1 and value in (min(numbers), max(numbers)):
-            edges.append(key)
-    return edges

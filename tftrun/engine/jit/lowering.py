@@ -21,6 +21,7 @@ from numba.core.extending import (
     register_model,
     unbox,
 )
+from numba.core.registry import cpu_target
 from numba.core.typing.templates import AttributeTemplate
 
 from tftrun.cell import digest
@@ -143,6 +144,22 @@ class Fields(AttributeTemplate):
         return None
 
 
+def _keep_assigned_types(context: Any) -> None:
+    """numba casts a value to its attribute's type before `_write` sees it, which would silently
+    truncate a float that is added to an attribute begun as 0."""
+    usual = context.resolve_setattr
+
+    def resolve(target: Any, attribute: str, value: Any) -> Any:
+        if isinstance(target, PartType) and target.field(attribute):
+            return types.none(target, types.unliteral(value))
+        return usual(target, attribute, value)
+
+    context.resolve_setattr = resolve
+
+
+_keep_assigned_types(cpu_target.typing_context)
+
+
 def _slot(context: Any, builder: Any, part: PartType, row: Any, attribute: str) -> tuple[Any, Any]:
     field = part.field(attribute)
     assert field is not None
@@ -185,7 +202,8 @@ def _write(context: Any, builder: Any, signature: Any, args: Any, attribute: str
     elif kind in SCALARS.values() and context.typing_context.unify_pairs(given, kind) == kind:
         context.pack_value(builder, kind, context.cast(builder, value, given, kind), slot)
     else:
-        raise TypingError(f"the constructor made {name} {kind}, so it cannot be set to {given}")
+        hint = "; start it as a float, such as 0.0" * isinstance(given, types.Float)
+        raise TypingError(f"the constructor made {name} {kind}, so it cannot be {given}{hint}")
 
 
 @intrinsic
