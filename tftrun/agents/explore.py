@@ -93,9 +93,14 @@ class UpperConfidence(Rule):
         self.c = c
         self.counts = np.zeros(task.actions)
         self.errors = np.zeros(task.actions)
+        self.widths = c * np.sqrt(np.log(np.arange(min(task.steps + 1, 4096)).clip(1)))
+        self.widths.flags.writeable = False
+        """c·√(ln t) for the first steps, which every run meets."""
 
     def policy(self, belief: Belief) -> Array:
-        width = self.c * math.sqrt(math.log(belief.experience()))
+        t = belief.experience()
+        known = t < len(self.widths) and t == int(t)
+        width = self.widths[int(t)] if known else self.c * math.sqrt(math.log(t))
         for arm in range(len(self.scores)):
             n = belief.counts[arm]
             if n != self.counts[arm] and n > 0:  # most counts stay as they were, and roots are slow

@@ -48,13 +48,12 @@ class Ledger:
                     curves |= _spread(name, np.arange(width, width + shape[0]) if shape else width)
                 width += shape[0] if shape else 1
         self.curve_names = list(curves)
-        self.curve_gauges = np.array(list(curves.values()))
-        averaged = np.ones(width, dtype=bool)
+        self.curve_gauges = np.array(list(curves.values()), dtype=np.uintp)
+        self.averaged = np.ones(width)
         for name in (name for metric in metrics for name in metric.cumulative):
-            averaged[self.places[name]] = False
-        self.averaged = averaged[self.curve_gauges]
-        self.pending = np.zeros(len(curves))
-        """Each curve's sum since the last recorded step. Sampling would alias a periodic drift."""
+            self.averaged[self.places[name]] = 0
+        self.pending = np.zeros(width)
+        """Each gauge's sum since the last recorded step. Sampling would alias a periodic drift."""
 
         self.replayed = replayed
         self.block_ends = ends = recorded_steps(steps, TIME_BLOCKS if replayed else 1).tolist()
@@ -78,28 +77,26 @@ class Ledger:
         self.steps_played = t
         while t > self.ends[self.stretch]:
             self.stretch += 1
-        sums = self.sums[self.run, self.stretch]
-        for gauge in range(len(gauges)):
+        sums, pending = self.sums[self.run, self.stretch], self.pending
+        for gauge in range(len(pending)):
             sums[gauge] += gauges[gauge]
-
-        for curve in range(len(self.pending)):
-            self.pending[curve] += gauges[self.curve_gauges[curve]]
+            pending[gauge] = pending[gauge] * self.averaged[gauge] + gauges[gauge]
         if t == self.recorded[self.point]:
-            self.record(self.point, gauges)
+            self.record(self.point)
             self.point += 1
 
-    def record(self, point: int, gauges: Attributes) -> None:
-        mean, squares = self.mean[point], self.squares[point]
+    def record(self, point: int) -> None:
+        mean, squares, share = self.mean[point], self.squares[point], self.shares[point]
+        run, weight = self.run, self.weight
         for curve in range(len(mean)):
-            value = self.pending[curve] * self.shares[point]
-            if not self.averaged[curve]:
-                value = gauges[self.curve_gauges[curve]]
-            self.pending[curve] = 0.0
+            gauge = self.curve_gauges[curve]
+            value = self.pending[gauge] * (share if self.averaged[gauge] else 1.0)
             surprise = value - mean[curve]  # Welford's update
-            mean[curve] += surprise * self.weight
+            mean[curve] += surprise * weight
             squares[curve] += surprise * (value - mean[curve])
-            if self.run < len(self.traces):
-                self.traces[self.run, point, curve] = value
+            if run < len(self.traces):
+                self.traces[run, point, curve] = value
+        self.pending.fill(0.0)
 
     def measurements(self) -> Measurements:
         """What the block adds to its cell."""

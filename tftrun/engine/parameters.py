@@ -22,7 +22,11 @@ RESERVED = ("_target_", "name")
 
 
 def part_class(spec: Spec) -> Any:
-    return load_class(str(spec["_target_"]))
+    target = str(spec["_target_"])
+    return (_load_built_in if target.startswith("tftrun.") else load_class)(target)
+
+
+_load_built_in = cache(load_class)  # a user's class may be edited between two calls
 
 
 @cache

@@ -63,10 +63,10 @@ class FixedRegret(Metric):
 
     def record(self, env: Bandit, agent: Any, policy: Array, outcome: Outcome) -> None:
         earned = 0.0
-        for action in range(len(policy)):
-            earned += policy[action] * (
-                env.means[action] if action < len(self.leads) else -env.cost
-            )
+        for arm in range(len(self.leads)):
+            earned += policy[arm] * env.means[arm]
+        for query in range(len(self.leads), len(policy)):
+            earned -= policy[query] * env.cost
         for arm in range(len(self.leads)):
             self.leads[arm] += env.means[arm] - earned
         known = env.best_fixed  # then every block of time is measured against that one arm
