@@ -119,6 +119,13 @@ def test_the_recommended_command_repeats_the_test_and_names_stay_text(capsys):
     assert pd.read_csv("o/tables/arms.csv").arm.tolist() == [*names[:3], "'=1+1"]
 
 
+def test_an_arm_that_has_died_is_never_recommended(capsys):
+    means = np.column_stack([np.where(np.arange(3000) < 2600, 10, 0), np.full(3000, 5)])
+    table = pd.DataFrame(np.random.default_rng(0).normal(means), columns=["a", "b"])
+    table.to_csv("dies.csv", index=False)
+    assert "b has since overtaken a" in diagnose(capsys, "dies.csv")
+
+
 def test_a_short_table_gets_no_recommendation(capsys):
     pd.read_csv(CITIES).head(50).assign(still=3).to_csv("short.csv", index=False)
     assert "too short to recommend" in diagnose(capsys, "short.csv")
@@ -135,6 +142,10 @@ def test_a_log_gets_ciy_only_through_the_gate(capsys):
     log.assign(propensity=0.5).to_csv("log.csv", index=False)
     diagnose(capsys, "log.csv")
     assert pd.read_csv("o/tables/arms.csv").CIY.tolist() == pytest.approx([1, 1], abs=0.15)
+    log.assign(propensity=0.01).to_csv("log.csv", index=False)
+    assert "propensities do not match" in diagnose(capsys, "log.csv")
+    log.assign(action=log.time // 2000).to_csv("log.csv", index=False)
+    assert "chances of the actions change" in diagnose(capsys, "log.csv", "--randomised")
     log.assign(reward=log.reward + log.time / 1000).to_csv("log.csv", index=False)
     assert "the stationarity check failed" in diagnose(capsys, "log.csv", "--randomised")
     with pytest.raises(InputError, match="decision log"):

@@ -90,6 +90,12 @@ def test_numbers_come_back_exactly(values):
         ("t,a,b,Total\n1,2,3,5", "'Total' may not be an arm"),
         ("t,a,b\n1,$2,€3", "mixes the currencies"),
         ("n,a,b\n" + "".join(f"{n},1,2\n" for n in range(9)), "may be the time"),
+        ("t,a,b\n1,987,5\n2,1.012,6", "decimal mark is unclear"),
+        ("t,a,b\n1,3%,5\n2,3.2,6", "among percentages"),
+        ("T,VZ,TMUS\n17.2,1,2\n16.1,2,1\n19.5,1,1", "'T' may not be an arm"),
+        ("month,a,b\n11.2019,1,2\n12.2019,2,1\n01.2020,1,1", "may not be an arm"),
+        ("time,a,b\n23:58,1,2\n23:59,2,1\n00:00,1,1", "out of order"),
+        ("date,a,b\n24-01-30,1,2\n24-01-31,2,1\n24-02-01,1,1", "out of order"),
         ("t,a\n1,2", "has 1 arms"),
         ("t,a,b\n", "no rows"),
         ("", "empty"),
@@ -108,12 +114,21 @@ def test_the_options_that_settle_a_refusal():
     dated = "date,a,b\n01/02/2024,1,2\n02/01/2024,3,4"
     assert read(dated, dates="day_first").values[:, 0].tolist() == [3, 1]
     assert read(dated, dates="month_first").values[:, 0].tolist() == [1, 3]
-    assert read("t,a,b\n1,5%,2\n1,3,4", time=False).values[:, 0].tolist() == [0.05, 3]
+    assert read("t,a,b\n1,5%,2\n1,3%,4", time=False).values[:, 0].tolist() == [0.05, 0.03]
+
+
+@pytest.mark.parametrize(
+    ("header", "arms"),
+    [("t,US,ROW", ["US", "ROW"]), ("id,Variant (A),Variant (B)", ["Variant (A)", "Variant (B)"])],
+)
+def test_an_arm_is_not_lost_for_its_name(header, arms):
+    assert read(f"{header}\n1,0,7\n2,1,3\n3,0,4").arms == arms
 
 
 def test_a_log_is_told_from_a_long_table():
     log = read("time,action,reward,propensity\n2,1,7,0.5\n2,0,6,0.25\n1,1,5,0.75")
     assert isinstance(log, Log)
+    assert isinstance(read("time,ad,click\n1,7,0\n2,9,1"), Log)
     assert (log.actions.tolist(), log.values.tolist()) == ([1, 0, 1], [5, 6, 7])
     assert is_clean(read(LONG.rename(columns={"city": "action"}).to_csv(index=False)))
 

@@ -1,7 +1,6 @@
-"""Tells what each column is for, and reads a file as a table of rewards or a decision log."""
+"""Reads a file as a table of rewards or a decision log."""
 
 import re
-from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,20 +9,12 @@ import pandas as pd
 
 from tftrun.data.grid import TEXT, read_grid
 from tftrun.data.options import Reading
-from tftrun.data.values import cell, is_dated, is_numeric, numbers, times
-from tftrun.errors import suggestion
+from tftrun.data.roles import SUMMARY, Roles, is_even, is_ordered
+from tftrun.data.values import cell, is_numeric, numbers, times
 from tftrun.inputs import once_per_version
 from tftrun.part import Array
 
 MOST_ARMS = 1000
-TIME = ("timestamp", "datetime", "time", "date", "t", "step", "round", "period")
-CALENDAR = ("year", "month", "week", "day", "hour", "minute")
-INDEX = ("", "index", "row", "unnamed")
-ACTION = ("action", "decision", "choice")
-ARM = (*ACTION, "arm", "option", "variant", "variable")
-PROPENSITY = ("propensity", "probability", "prob", "pscore")
-REWARD = ("reward", "value", "outcome")
-SUMMARY = ("total", "sum", "mean", "average")
 
 
 class Rewards(NamedTuple):
@@ -55,7 +46,7 @@ def read_data(path: Path, reading: Reading) -> Rewards | Log:
         grid = read_grid(path, reading)
         if grid.empty:
             raise ValueError("it has no rows below its header")
-        data = _Layout(grid, reading).read()
+        data = _Reader(grid, reading).read()
         if not 2 <= len(data.arms) <= MOST_ARMS:
             raise ValueError(f"it has {len(data.arms):,} arms, and needs 2 to {MOST_ARMS:,}")
     except ValueError as error:
@@ -64,62 +55,7 @@ def read_data(path: Path, reading: Reading) -> Rewards | Log:
     return data
 
 
-class _Layout:
-    def __init__(self, grid: pd.DataFrame, reading: Reading) -> None:
-        self.grid, self.reading = grid, reading
-        chosen = [self.column(name) for name in reading.columns or ()]
-        self.arm = self.column(reading.arm) if reading.arm else None
-        self.free = [name for name in grid if name not in (*chosen, self.arm)]
-        self.time = self.time_column()
-        self.propensity = None
-        if not (self.arm or chosen) and (named := self.called(ARM)):
-            self.arm = named[0]
-        if not (self.arm or chosen) and len(self.free) == 2:
-            self.arm = next((name for name in self.free if not is_numeric(grid[name])), None)
-        if self.arm:
-            self.propensity = next(iter(self.called(PROPENSITY)), None)
-            self.free = [name for name in self.free if name not in (self.arm, self.propensity)]
-            self.values = chosen or self.called(REWARD) or self.free
-            if len(self.values) != 1:
-                raise ValueError(f"set env.columns to the one column of rewards, of {self.values}")
-        else:
-            self.values = chosen or self.free
-            if not chosen and (summary := self.called(SUMMARY)):
-                raise ValueError(f"'{summary[0]}' may not be an arm; list the arms in env.columns")
-
-    def column(self, name: str) -> str:
-        for found in (name, *self.grid):
-            if found in self.grid and found.casefold() == name.casefold():
-                return found
-        raise ValueError(f"it has no column '{name}'; {suggestion(name, self.grid)}")
-
-    def called(self, words: Collection[str]) -> list[str]:
-        """The unclaimed columns with one of these names, less any unit or `id`."""
-        tail = r"\s*[(\[].*|[ _](id|name|utc)$|: \d+$"
-        return [name for name in self.free if re.sub(tail, "", name.casefold()) in words]
-
-    def time_column(self) -> pd.Series | None:
-        grid, wanted = self.grid, self.reading.time
-        dated = [name for name in self.free if is_dated(grid[name])]
-        named, index = self.called(TIME + CALENDAR), self.called(INDEX)
-        found = [self.column(wanted)] if wanted else dated + [n for n in named if n not in dated]
-        self.free = [name for name in self.free if name not in (*found, *dated, *named, *index)]
-        if wanted is False:
-            return None
-        if len(dated) == 2 == len(found) and ":" in str(grid[dated[1]].iloc[0])[:3]:
-            return (grid[dated[0]].astype(TEXT) + " " + grid[dated[1]]).rename(" ".join(dated))
-        if len(found) > 1:
-            raise ValueError(f"set env.time to one of {found}, or to false for the file's order")
-        if found or (index and is_numeric(grid[index[0]])):
-            return grid[(found or index)[0]]
-        first = numbers(grid[self.free[:1]], self.reading.decimal or "point").to_numpy().ravel()
-        if len(first) > 5 and (len(set(np.sign(np.diff(first))) - {0}) == 1):
-            raise ValueError(
-                f"column '{self.free[0]}' only ever moves one way, so it may be the time; name it "
-                "in env.time, or set env.time=false if it is an arm"
-            )
-        return None
-
+class _Reader(Roles):
     def read(self) -> Rewards | Log:
         grid, reading = self.grid, self.reading
         values = numbers(grid[self.values], reading.decimal)
@@ -129,6 +65,10 @@ class _Layout:
         clock, in_seconds = grid.index.to_numpy(), False
         if self.time is not None:
             clock, in_seconds = times(self.time, reading.decimal, reading.dates)
+        if {str(v).casefold() for v in grid.iloc[-1].drop(self.arm or [])} & {*SUMMARY}:
+            raise ValueError(f"row {grid.index[-1]} sums up the others; remove it")
+        if self.time is None and reading.time is False and self.arm and not self.called_action():
+            raise ValueError("a long table needs its times; in a log, name the arms' column action")
         moments, first, step = np.unique(clock, return_index=True, return_inverse=True)
         arms, table = self.values, values.to_numpy()[first]
         if self.arm:
@@ -138,6 +78,7 @@ class _Layout:
             whole = filled and not pd.Index(slots).has_duplicates
             if self.propensity or len(moments) == len(step) or (self.called_action() and not whole):
                 return self.log(arms, arm, values.iloc[:, 0].to_numpy(), clock)
+            self.refuse_disorder(clock, arm)
             self.refuse_repeats(slots, "time and arm")
             if len(moments) * len(arms) > 4 * len(slots):
                 raise ValueError(
@@ -149,6 +90,7 @@ class _Layout:
                 row, absent_arm = grid.index[first[holes[0, 0]]], arms[holes[0, 1]]
                 self.refuse_gap(f"'{absent_arm}' has no value at the time of row {row}")
         else:
+            self.refuse_disorder(clock, np.zeros(len(clock)))
             self.refuse_repeats(step, "time")
         gaps = int(np.isnan(table).any(axis=1).sum())
         if reading.missing == "previous":
@@ -160,10 +102,8 @@ class _Layout:
         spacing = _spacing(moments[kept]) if in_seconds else None
         return Rewards(arms, table, (table.min(), table.max()), spacing, gaps)
 
-    def called_action(self) -> bool:
-        return str(self.arm).casefold().startswith(ACTION)
-
     def log(self, arms: list[str], arm: np.ndarray, values: Array, clock: np.ndarray) -> Log:
+        self.refuse_disorder(clock, arm)
         order = np.arange(len(clock))[:: -1 if clock[0] > clock[-1] else 1]
         order = order[clock[order].argsort(kind="stable")]
         kept = order[~np.isnan(values[order])]
@@ -176,6 +116,18 @@ class _Layout:
                 raise ValueError(f"{cell(self.grid[self.propensity], bad.idxmax())}, not in (0, 1]")
             chances = found.to_numpy()[kept]
         return Log(arms, arm[kept], values[kept], chances, len(order) - len(kept))
+
+    def refuse_disorder(self, clock: np.ndarray, arm: np.ndarray) -> None:
+        """Rows are sorted only by times that cannot be misread, unlike 01.2019 or 23:59."""
+        if (time := self.time) is None or is_even(clock):
+            return
+        plain = not is_numeric(time) and re.search(r"\d{4}", str(time.iloc[0]))
+        by_arm = (rows.to_numpy() for _, rows in pd.Series(clock).groupby(arm))
+        if not (plain or all(map(is_ordered, by_arm))):
+            raise ValueError(
+                f"column '{time.name}' is out of order, so its times may be misread; write "
+                "them as 2024-01-31, or set env.time=false to keep the file's order"
+            )
 
     def refuse_gap(self, cause: str) -> None:
         raise ValueError(

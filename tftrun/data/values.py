@@ -61,7 +61,12 @@ def numbers(grid: pd.DataFrame, decimal: Decimal) -> pd.DataFrame:
             text = bare[name].where(bare[name].str.fullmatch(NUMBER[style]))
             text = text.str.replace(f"[{group} '+]", "", regex=True).str.replace(mark, ".")
             values = text.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
-            values = np.where(texts[name].str.endswith("%").to_numpy(bool), values / 100, values)
+            if (percent := texts[name].str.endswith("%").to_numpy(bool)).any():
+                if (plain := ~percent & (abs(values) > 0)).any():
+                    raise ValueError(
+                        f"{cell(grid[name], grid.index[plain.argmax()])}, among percentages"
+                    )
+                values = values / 100
         else:
             values = grid[name].to_numpy(float, na_value=np.nan)
         found[name] = np.where(np.isfinite(values), values, np.nan)
@@ -77,12 +82,14 @@ def _decimal(texts: dict[str, pd.Series], semicolons: bool) -> str:
     """The mark that some value proves. Only 1,234 and its like can be read both ways."""
     proofs: dict[str, str] = {}
     doubt = ""
+    # A point is a decimal point, unless the file is European or sets 1.012 beside 987.
+    wary = semicolons or any(text.str.fullmatch(r"-?\d{3}").any() for text in texts.values())
     for text in texts.values():
         point, comma = (text.str.fullmatch(NUMBER[name]).astype(bool) for name in MARKS)
         for name, proof in (("point", point & ~comma), ("comma", comma & ~point)):
             if proof.any():
                 proofs.setdefault(name, cell(text, proof.idxmax()))
-        either = point & comma & text.str.contains("[.,]" if semicolons else ",").astype(bool)
+        either = point & comma & text.str.contains("[.,]" if wary else ",").astype(bool)
         doubt = doubt or (cell(text, either.idxmax()) if either.any() else "")
     if len(proofs) == 2 or (doubt and not proofs):
         cause = " but ".join(proofs.values()) or doubt

@@ -12,7 +12,7 @@ from tftrun.store.findings import Findings, Layer, Panel
 from tftrun.store.results import Results
 from tftrun.studies.lab import Lab
 from tftrun.studies.tuning import TUNING_SEEDS
-from tftrun.theory.intervals import Estimate
+from tftrun.theory.intervals import Estimate, Sample
 from tftrun.theory.level import fit_level
 
 LEAST_ROWS = 200
@@ -78,8 +78,8 @@ def recommend(lab: Lab, world: list[str], data: Rewards, sign: int, findings: Fi
     tuned[FIXED] = sweeps[FIXED].split()
     skip = f"env.skip={half}"
     tested = lab.play([c for name in tuned for c in cells("later", name, [skip, *tuned[name]])])
-    _judge(tested, tuned, data.arms[arm], findings)
-    pick = ranked[0].agent if _gain(tested, ranked[0].agent).low > 0 else FIXED
+    pick = _judge(tested, tuned, data.arms[arm], _usurper(data, sign, arm), findings)
+    _show(tested, tuned, data.arms[arm], findings)
     command = ["tftrun", *world, skip, f"runs={runs}", *tuned[pick]]
     findings.say(f"To repeat its test: {shlex.join(command)}")
 
@@ -90,24 +90,40 @@ def _gain(tested: Results, name: str) -> Estimate:
     return (agent.sample("reward") - fixed.sample("reward")).interval()
 
 
-def _judge(tested: Results, tuned: dict[str, list[str]], arm: str, findings: Findings) -> None:
+def _usurper(data: Rewards, sign: int, arm: int) -> str | None:
+    """Another arm, if one has clearly paid more than this one over the last tenth."""
+    late = sign * data.values[-(len(data.values) // 10) :]
+    leader = int(late.mean(axis=0).argmax())
+    lead = late[:, leader] - late[:, arm]
+    blocks = np.array([block.mean() for block in np.array_split(lead, 20)])
+    clear = Sample(blocks.mean(keepdims=True), blocks).interval(1 - 0.05 / len(data.arms)).low > 0
+    return data.arms[leader] if clear else None
+
+
+def _judge(
+    tested: Results, tuned: dict[str, list[str]], arm: str, usurper: str | None, findings: Findings
+) -> str:
     """Only the learner that won the earlier half is judged, so the test is not a search."""
     pick = next(iter(tuned))
-    gain, setting = _gain(tested, pick), " ".join(tuned[pick])
-    versus = f"a step than always playing {arm}, the best arm of the earlier half"
+    gain, deploy = _gain(tested, pick), f"Deploy {pick} ({' '.join(tuned[pick])})."
+    test = f"On the later half it gains {gain} a step over {arm}, the best arm of the earlier half."
     if gain.low > 0:
-        findings.say(
-            f"Deploy {pick} ({setting}). On the later half it does better by {gain} {versus}."
-        )
+        findings.say(f"{deploy} {test}")
+    elif usurper:
+        stale = f"{usurper} has since overtaken {arm}, so no fixed arm is safe"
+        findings.say(f"{deploy} {test} That is no clear gain, but {stale}.")
     else:
         others = [name for name in tuned if _gain(tested, name).low > 0]
         lead = "The chosen learner does not clearly beat" if others else "No learner clearly beats"
         findings.say(
-            f"{lead} a fixed arm, so play {arm}, the best of the earlier half. {pick} was the best "
-            f"learner there, and on the later half gains {gain} a step over it."
-            + f" {', '.join(others)} did better, but only in hindsight."
-            * bool(others)
+            f"{lead} a fixed arm, so play {arm}. {pick} tuned best. {test}"
+            + f" {', '.join(others)} did better, but only in hindsight." * bool(others)
         )
+        return FIXED
+    return pick
+
+
+def _show(tested: Results, tuned: dict[str, list[str]], arm: str, findings: Findings) -> None:
     rows = [
         {"agent": cell.agent}
         | _gain(tested, cell.agent).columns("gain a step")

@@ -76,7 +76,9 @@ def _add_ciy(log: Log, randomised: bool, rows: list[dict[str, Any]], findings: F
         )
     except GateError as error:
         hint = " Add a propensity column, or --randomised if the chances were fixed."
-        findings.say(f"CIY is not estimated: {error}.{hint * (error.check == 'regime')}")
+        findings.say(
+            f"CIY is not estimated: {error}.{hint * (error.check == 'regime' and not known)}"
+        )
         return
     for row, value in zip((row for row in rows if row["pulls"]), found.values, strict=True):
         row["CIY"] = value

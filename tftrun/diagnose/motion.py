@@ -34,7 +34,7 @@ def describe(data: Rewards, sign: int, findings: Findings) -> None:
         scaled = ((values - values[0]) / (values.std() or 1))[:, None]
         rows.append(
             {"arm": arm, "mean": values.mean()}
-            | implied(fit, 1 / arms)
+            | implied(fit, 1 / arms, cycles[arm])
             | {
                 "SD": drift_entropy(abs(scaled)),
                 "unpredictability": unpredictability(scaled),

@@ -1,20 +1,27 @@
 """What an arm's noise and drift imply for a learner that follows it."""
 
+import cmath
 import math
+from collections.abc import Sequence
 
 from tftrun.theory.level import Level
+from tftrun.theory.periods import Cycle
 from tftrun.theory.tracking import best_gain, steady_error
 
 
-def implied(fit: Level, pull_rate: float) -> dict[str, float]:
+def implied(fit: Level, pull_rate: float, cycles: Sequence[Cycle] = ()) -> dict[str, float]:
     """The best fixed gain, the window of pulls with the same mean age, and the RMS error left."""
     gain = best_gain(fit.q, fit.sigma, pull_rate) if fit.q else 0.0
+    errors = [math.sqrt(steady_error(gain, fit.q, fit.sigma, pull_rate)) if gain else 0.0]
+    for period, amplitude in cycles:  # the part of a cycle that the average does not follow
+        lag = 1 - (1 - gain) * cmath.exp(-2j * math.pi / (period * pull_rate))
+        errors.append(abs(1 - (gain / lag if gain else 0)) * amplitude / math.sqrt(2))
     return {
         "noise σ": fit.sigma,
         "drift q": fit.q,
         "gain": gain,
         "window": 2 / gain - 1 if gain else math.inf,
-        "error": math.sqrt(steady_error(gain, fit.q, fit.sigma, pull_rate)) if gain else 0.0,
+        "error": max(errors),
     }
 
 

@@ -61,6 +61,15 @@ def estimate_ciy(
     if effective.min() < LEAST_ROWS:
         rare = names[effective.argmin()]
         raise GateError("variation", f"action {rare} has the weight of under {LEAST_ROWS} rows")
+    if (
+        propensities is not None and regime != "B"
+    ):  # each action's weights should add up to the rows
+        if (abs(totals - len(action)) > 6 * np.sqrt(np.bincount(action, weights**2))).any():
+            raise GateError("regime", "the propensities do not match how often actions were taken")
+    elif regime != "B":
+        taken = 1.0 * (action == np.arange(len(names))[:, None])
+        if _drifts(taken, np.arange(len(action)) / len(action), len(names)):
+            raise GateError("regime", "the chances of the actions change over the log")
     policy = np.bincount(action) / len(action)
     try:
         reference_weights(reference, len(names), policy)
