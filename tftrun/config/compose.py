@@ -73,9 +73,9 @@ class Composer:
                 reason = str(error) or str(error.__cause__)
                 if absent := re.search(r"To append to your default list use \+(\S+)", reason):
                     rest = tuple(text for text in chosen if text != absent[1])
-                    appended = (f"+{absent[1]}",)
                     if rest != chosen:
-                        return self._composed.setdefault(chosen, self._load(rest + appended))
+                        appended = (*rest, f"+{absent[1]}")
+                        return self._composed.setdefault(chosen, self._load(appended))
                 raise InputError(
                     f"cannot compose {' '.join(chosen)}: {reason.strip().splitlines()[0]}"
                 ) from None

@@ -8,7 +8,7 @@ import pandas as pd
 
 from tftrun.data.shapes import Log
 from tftrun.diagnose.motion import MOST_PANELS, POINTS
-from tftrun.diagnose.tracking import implied, keeping_up, listed
+from tftrun.diagnose.tracking import implied, keeping_up, listed, typical_gap
 from tftrun.store.findings import Findings, Layer, Panel
 from tftrun.theory.identification import GateError, estimate_ciy
 from tftrun.theory.level import fit_level
@@ -41,8 +41,7 @@ def describe(log: Log, sign: int, randomised: bool, findings: Findings) -> None:
         )
     levels = pd.DataFrame(curves, index=grid + 1)
     if len(curves) > 1:
-        ranked = np.sort(sign * levels.ffill().bfill().to_numpy())
-        gap = float(np.median(ranked[:, -1] - ranked[:, -2]))
+        gap = typical_gap(sign * levels.ffill().bfill().to_numpy())
         errors = {row["arm"]: row["error"] for row in rows if "error" in row}
         findings.say(keeping_up(errors, gap, "at the logged pull rates"))
         for row in rows:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tftrun.data.shapes import Rewards
-from tftrun.diagnose.tracking import implied, keeping_up, listed
+from tftrun.diagnose.tracking import implied, keeping_up, listed, typical_gap
 from tftrun.part import Array
 from tftrun.store.findings import Findings, Layer, Panel
 from tftrun.theory.level import change_points, fit_level
@@ -49,8 +49,7 @@ def describe(data: Rewards, sign: int, findings: Findings) -> None:
         f"{data.arms[totals.argmax()]}, {_total(sign * totals.max())}. Some of that gap is noise."
     )
     _say_patterns(cycles, changes, data.spacing, findings)
-    levels.sort(axis=1)
-    gap = float(np.median(levels[:, -1] - levels[:, -2]))
+    gap = typical_gap(levels)
     findings.say(keeping_up({r["arm"]: r["error"] for r in rows}, gap, "pulling all arms in turn"))
     findings.show(
         "arms",

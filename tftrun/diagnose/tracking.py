@@ -4,6 +4,9 @@ import cmath
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
+from tftrun.part import Array
 from tftrun.theory.level import Level
 from tftrun.theory.periods import Cycle
 from tftrun.theory.tracking import best_gain, steady_error
@@ -23,6 +26,12 @@ def implied(fit: Level, pull_rate: float, cycles: Sequence[Cycle] = ()) -> dict[
         "window": 2 / gain - 1 if gain else math.inf,
         "error": max(errors),
     }
+
+
+def typical_gap(levels: Array) -> float:
+    """The median over steps of the best arm's lead on the second best."""
+    ranked = np.sort(levels, axis=1)
+    return float(np.median(ranked[:, -1] - ranked[:, -2]))
 
 
 def keeping_up(errors: dict[str, float], gap: float, how: str) -> str:

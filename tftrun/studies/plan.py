@@ -46,7 +46,8 @@ class Plan:
             else:
                 self.fixed += [cell for cells in sweeps for cell in cells]
 
-    def carry_out(self) -> None:
+    def play_stages(self) -> list[dict[str, Any]]:
+        """Play all that can be played, and return a row for each tuned choice."""
         lab = self.lab
         failures: list[str] = []
 
@@ -58,10 +59,16 @@ class Plan:
 
         play(self.fixed + [trial for grid in self.grids for trial in grid.trials()])
         whole = [g for g in self.grids if not {c.id for c in g.trials()} & {*lab.tally.failures}]
-        choices = [grid.choose(Results(lab.stored)) for grid in whole]
+        played = Results(lab.stored)
+        choices = [grid.choose(played) for grid in whole]
         play([cell for cell, _ in choices])
         if failures:
             raise RunError(failures)
+        return [row for _, row in choices]
+
+    def carry_out(self) -> None:
+        lab = self.lab
+        choices = self.play_stages()
         try:
             findings = self.study.analyse(Results(lab.stored), lab)
         except (InputError, RunError, OSError):
@@ -69,7 +76,7 @@ class Plan:
         except Exception as error:
             raise RunError([blame(type(self.study), error)]) from error
         if choices:
-            findings.show("tuning", [row for _, row in choices], tuning.CAPTION)
+            findings.show("tuning", choices, tuning.CAPTION)
         steps = lab.request.settings.get("steps")
         if steps and (reason := self.study.objection(steps.values[0])):
             findings.analysis.summary = [f"{reason} These runs decide nothing."]
