@@ -12,7 +12,7 @@ from support import config, measure, own_agent, play
 import tftrun
 from tftrun.engine import jobs
 from tftrun.engine.block import Block
-from tftrun.engine.loop import Tape
+from tftrun.engine.tape import Tape
 
 WALK = "drift=random_walk"
 

@@ -91,8 +91,6 @@ class UpperConfidence(Rule):
     def __init__(self, task: Task, c: NonNegative) -> None:
         super().__init__(task)
         self.c = c
-        self.counts = np.zeros(task.actions)
-        self.errors = np.zeros(task.actions)
         self.widths = c * np.sqrt(np.log(np.arange(min(task.steps + 1, 4096)).clip(1)))
         self.widths.flags.writeable = False
         """c·√(ln t) for the first steps, which every run meets."""
@@ -103,9 +101,7 @@ class UpperConfidence(Rule):
         width = self.widths[int(t)] if known else self.c * math.sqrt(math.log(t))
         for arm in range(len(self.scores)):
             n = belief.counts[arm]
-            if n != self.counts[arm] and n > 0:  # most counts stay as they were, and roots are slow
-                self.counts[arm], self.errors[arm] = n, 1 / math.sqrt(n)
-            self.scores[arm] = belief.means[arm] + width * self.errors[arm] if n > 0 else math.inf
+            self.scores[arm] = belief.means[arm] + width / math.sqrt(n) if n > 0 else math.inf
         return play_best(self.scores, self.probabilities)
 
 

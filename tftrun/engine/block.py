@@ -10,9 +10,10 @@ from tftrun.cell import Config
 from tftrun.engine.assemble import Parts, assemble
 from tftrun.engine.jit.layout import Image, NotCompiledError
 from tftrun.engine.ledger import Ledger
-from tftrun.engine.loop import Mover, Player, Tape
+from tftrun.engine.loop import Mover, Player
 from tftrun.engine.source import is_built_in
 from tftrun.engine.streams import ROLES, Stream
+from tftrun.engine.tape import Tape
 from tftrun.errors import InputError
 from tftrun.protocol import Trait
 from tftrun.store.measurements import Measurements
@@ -55,7 +56,8 @@ class Block:
         parts = self.parts()
         self.caveats = parts.caveats
         self.tape = Tape(config.steps, parts)
-        self.ledger = Ledger(config, parts.metrics, runs, Trait.RECORDED in parts.env.provides)
+        replayed = Trait.RECORDED in parts.env.provides
+        self.ledger = Ledger(config, parts.metrics, runs, replayed, self.tape)
         self.compiled = config.compile
         """Whether all that has been prepared so far runs compiled."""
 
@@ -67,7 +69,7 @@ class Block:
 
     def player(self) -> Player:
         streams = self.streams["env"], self.streams["agent"]
-        return Player(self.parts(), *streams, self.tape, self.ledger)
+        return Player(self.parts(), *streams, self.tape)
 
     def prepare(self, make: Callable[[], Any]) -> Compiled | Interpreted:
         if self.config.compile:
@@ -79,6 +81,7 @@ class Block:
 
     def play(self) -> Measurements:
         move, play = self.prepare(self.mover), self.prepare(self.player)
+        enter = self.prepare(lambda: self.ledger)
         slots, rows, _ = self.tape.path.shape
         runs, steps = len(self.runs), self.config.steps
         surveyed = defaultdict(list)
@@ -87,6 +90,7 @@ class Block:
                 batch = run, min(slots, runs - run), first, min(rows, steps + 1 - first)
                 move(*batch)
                 play(*batch)
+                enter(*batch)
             for metric in play.root.parts.metrics:
                 for name, value in metric.survey(play.root.env).items():
                     surveyed[name].append(value)

@@ -21,7 +21,7 @@ from tftrun.store.measurements import Measurements
 def explain(block: Block, error: BaseException) -> str:
     if isinstance(error, CompileError) and (message := _compile_failure(block, str(error))):
         return message
-    run = block.runs[block.ledger.run]
+    run = block.runs[block.tape.reached[0]]
     if block.compiled:  # compiled code keeps no traceback, but its runs can be played again
         replay = Block(block.config.model_copy(update={"compile": False}), range(run, run + 1))
         try:
@@ -34,7 +34,7 @@ def explain(block: Block, error: BaseException) -> str:
 
     frames = list(walk_tb(error.__traceback__))
     loops = [frame.f_locals for frame, _ in frames if {"first", "row"} <= frame.f_locals.keys()]
-    step = loops[0]["first"] + loops[0]["row"] if loops else block.ledger.steps_played + 1
+    step = loops[0]["first"] + loops[0]["row"] if loops else max(block.tape.reached[1], 1)
     when = f"at step {step} of run {run}"
 
     checking = any(frame.f_code.co_name == "accepts" for frame, _ in frames)

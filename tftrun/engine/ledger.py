@@ -1,4 +1,4 @@
-"""Reduces a block's gauges as they are read, so that memory does not grow with the steps."""
+"""Reduces a block's gauges as they are played, so that memory does not grow with the steps."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tftrun.cell import Config
-from tftrun.engine.views import Attributes
+from tftrun.engine.tape import Tape
 from tftrun.metrics.base import Averages, Metric
 from tftrun.part import Array, compiled
 from tftrun.store.measurements import Measurements
@@ -33,9 +33,10 @@ class Ledger:
     outlives_run = True
 
     def __init__(
-        self, config: Config, metrics: Sequence[Metric], runs: range, replayed: bool
+        self, config: Config, metrics: Sequence[Metric], runs: range, replayed: bool, tape: Tape
     ) -> None:
         steps = config.steps
+        self.tape = tape
         self.metrics = metrics
         self.places: dict[str, int | slice] = {}
         curves: dict[str, int] = {}
@@ -52,51 +53,67 @@ class Ledger:
         self.averaged = np.ones(width)
         for name in (name for metric in metrics for name in metric.cumulative):
             self.averaged[self.places[name]] = 0
-        self.pending = np.zeros(width)
-        """Each gauge's sum since the last recorded step. Sampling would alias a periodic drift."""
 
         self.replayed = replayed
         self.block_ends = ends = recorded_steps(steps, TIME_BLOCKS if replayed else 1).tolist()
         self.ends = np.sort([steps // 2, steps * 9 // 10, *ends, *(end - 1 for end in ends)])
         self.sums = np.zeros((len(runs), len(self.ends), width))
         self.recorded = recorded_steps(steps, config.points)
-        self.shares = 1 / np.diff(self.recorded, prepend=0)
-        self.mean = np.zeros((len(self.recorded), len(curves)))
+        self.every_step = len(self.recorded) == steps
+        self.lengths = np.diff(self.recorded, prepend=0)
+        self.pending = np.zeros(len(curves))
+        """Each curve's sum since the last recorded step. Sampling would alias a periodic drift."""
+        self.mean = np.zeros((len(curves), len(self.recorded)))
         self.squares = np.zeros_like(self.mean)
         traced = min(len(runs), max(0, config.traces - runs.start))
         self.traces = np.zeros((traced, *self.mean.shape))
-        self.run = self.stretch = self.point = self.steps_played = 0
-        self.weight = 1.0
+        self.run = self.point = 0
 
-    def open(self, run: int) -> None:
-        self.run = run
-        self.weight = 1 / (run + 1)
-        self.stretch = self.point = self.steps_played = 0
+    def start(self, run: int) -> None:
+        self.run, self.point = run, 0
 
-    def enter(self, t: int, gauges: Attributes) -> None:
-        self.steps_played = t
-        while t > self.ends[self.stretch]:
-            self.stretch += 1
-        sums, pending = self.sums[self.run, self.stretch], self.pending
-        for gauge in range(len(pending)):
-            sums[gauge] += gauges[gauge]
-            pending[gauge] = pending[gauge] * self.averaged[gauge] + gauges[gauge]
-        if t == self.recorded[self.point]:
-            self.record(self.point)
-            self.point += 1
+    def play(self, slot: int, first: int, steps: int) -> None:
+        readings, skipped = self.tape.readings[slot], first - 1
+        begin = 0
+        for stretch in range(len(self.ends)):
+            end = min(self.ends[stretch] - skipped, steps)
+            if end > begin:
+                for gauge in range(len(readings)):
+                    self.sums[self.run, stretch, gauge] += _total(readings[gauge][begin:end])
+                begin = end
+        count = 0
+        for curve in range(len(self.mean)):
+            values = readings[self.curve_gauges[curve]]
+            count = steps if self.every_step else self.thin(curve, values[:steps], skipped)
+            self.record(curve, values[:count])
+        self.point += count
 
-    def record(self, point: int) -> None:
-        mean, squares, share = self.mean[point], self.squares[point], self.shares[point]
-        run, weight = self.run, self.weight
-        for curve in range(len(mean)):
-            gauge = self.curve_gauges[curve]
-            value = self.pending[gauge] * (share if self.averaged[gauge] else 1.0)
-            surprise = value - mean[curve]  # Welford's update
-            mean[curve] += surprise * weight
-            squares[curve] += surprise * (value - mean[curve])
-            if run < len(self.traces):
-                self.traces[run, point, curve] = value
-        self.pending.fill(0.0)
+    def thin(self, curve: int, values: Array, skipped: int) -> int:
+        """Put the value of each recorded step at the front, and say how many there are."""
+        averaged = self.averaged[self.curve_gauges[curve]]
+        count = begin = 0
+        for point in range(self.point, len(self.recorded)):
+            end = self.recorded[point] - skipped
+            self.pending[curve] += _total(values[begin:end])
+            if end > len(values):
+                break
+            mean = self.pending[curve] / self.lengths[point]
+            values[count] = mean if averaged else values[end - 1]
+            self.pending[curve] = 0.0
+            count, begin = count + 1, end
+        return count
+
+    def record(self, curve: int, values: Array) -> None:
+        """Welford's update of the curve's next points."""
+        mean, squares = self.mean[curve][self.point :], self.squares[curve][self.point :]
+        weight = 1 / (self.run + 1)
+        for i in range(len(values)):
+            surprise = values[i] - mean[i]
+            mean[i] += surprise * weight
+            squares[i] += surprise * (values[i] - mean[i])
+        if self.run < len(self.traces):
+            for i in range(len(values)):
+                self.traces[self.run, curve, self.point + i] = values[i]
 
     def measurements(self) -> Measurements:
         """What the block adds to its cell."""
@@ -109,8 +126,9 @@ class Ledger:
         for metric in self.metrics:
             for name, values in metric.columns(Averages(*windows)).items():
                 columns |= _spread(name, values.T) if values.ndim == 2 else {name: values}
-        curves = self.recorded, self.curve_names, self.mean, self.squares, self.traces
-        return Measurements([columns], *curves, self.blocks() if self.replayed else None)
+        curves = self.mean.T, self.squares.T, self.traces.swapaxes(1, 2)
+        blocks = self.blocks() if self.replayed else None
+        return Measurements([columns], self.recorded, self.curve_names, *curves, blocks)
 
     def between(self, skipped: int, last: int) -> Array:
         """Each run's sum of each gauge, over these steps."""
@@ -131,6 +149,19 @@ class Ledger:
             for metric in self.metrics
             for name in metric.additive
         }
+
+
+@compiled
+def _total(values: Array) -> float:
+    """Four sums side by side, so that no addition waits for the one before."""
+    a = b = c = d = 0.0
+    fours = len(values) // 4
+    for i in range(fours):
+        a, b = a + values[4 * i], b + values[4 * i + 1]
+        c, d = c + values[4 * i + 2], d + values[4 * i + 3]
+    for i in range(4 * fours, len(values)):
+        a += values[i]
+    return (a + b) + (c + d)
 
 
 def _spread(name: str, values: "NDArray | int") -> dict:

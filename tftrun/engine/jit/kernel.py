@@ -16,7 +16,7 @@ from tftrun.engine.jit.lowering import copy_bytes, numba_type
 
 def _batch(part: Any, snapshot: Any, first_run: int, runs: int, first: int, steps: int) -> None:
     for slot in range(runs):
-        if first == 1:
+        if first <= slot + 1:  # as first == 1, which LLVM would answer with two copies of the loop
             for region in snapshot:
                 copy_bytes(region[0], region[1], region[2])
             part.start(first_run + slot)

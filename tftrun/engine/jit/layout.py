@@ -30,6 +30,11 @@ class ArrayKind(NamedTuple):
     """The last axis, if it is short. Kernels are specialised to it, so loops over it unroll."""
 
 
+class AttributesKind(NamedTuple):
+    width: int | None
+    """The length of the view, if it is short."""
+
+
 class Layout(NamedTuple):
     """A part's class, and the name, kind and first word of each attribute."""
 
@@ -89,7 +94,7 @@ class Image:
             (start, np.frombuffer(self._state[start, end], np.uint8).ctypes.data, end - start)
             for start, end in regions
         ]
-        return np.array(rows, dtype=np.uintp)
+        return np.array(rows, dtype=np.uintp).reshape(-1, 3)
 
     def _encode(self, value: Any) -> tuple[Any, list[int]] | None:
         """A value's kind and words, or None for one that only Python code can use."""
@@ -114,7 +119,8 @@ class Image:
             return "rng", [0, c.state_address, c.state_address, *pointers, 0, 0]
         if isinstance(value, Attributes):
             self._tables.append(np.array([self._address(*at) for at in value.entries], np.uintp))
-            return "attributes", [len(value), self._tables[-1].ctypes.data]
+            kind = AttributesKind(len(value) if len(value) <= 2 * SHORT else None)
+            return kind, [len(value), self._tables[-1].ctypes.data]
         if isinstance(value, Checkpoint):
             self._place(value.parts[0])
             regions = [region for part in value.parts for region in self._regions[id(part)]]

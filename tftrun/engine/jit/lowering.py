@@ -26,8 +26,8 @@ from numba.core.typing.templates import AttributeTemplate
 
 from tftrun.cell import digest
 from tftrun.engine.jit.calls import call_template
-from tftrun.engine.jit.generator import WORD, inline_draws
-from tftrun.engine.jit.layout import ArrayKind, Layout
+from tftrun.engine.jit.generator import WORD, StreamType, inline_draws
+from tftrun.engine.jit.layout import ArrayKind, AttributesKind, Layout
 from tftrun.engine.source import source_digest
 
 LAYOUTS: dict[str, Layout] = {}
@@ -55,8 +55,7 @@ class CheckpointType(types.Type):
 
 SCALARS = {"bool": types.boolean, "int": types.int64, "float": types.float64}
 KINDS = SCALARS | {
-    "rng": types.NumPyRandomGeneratorType("NumPyRandomGeneratorType"),
-    "attributes": AttributesType("Attributes"),
+    "rng": StreamType(),
     "checkpoint": CheckpointType("Checkpoint"),
 }
 
@@ -66,6 +65,8 @@ def numba_type(kind: Any) -> types.Type:
         order = "C" if kind.contiguous else "A"
         element = from_dtype(np.dtype(kind.dtype))
         return types.Array(element, kind.ndim, order, readonly=not kind.writeable)
+    if isinstance(kind, AttributesKind):
+        return AttributesType("Attributes")
     if isinstance(kind, Layout):
         cls = kind.cls
         fields = [
@@ -175,14 +176,16 @@ def _read(context: Any, builder: Any, part: PartType, row: Any, attribute: str) 
     if kind not in SCALARS.values():  # never rebound, so the load may leave any loop
         data.set_metadata("invariant.load", builder.module.add_metadata([]))
     value = context.data_model_manager[kind].from_data(builder, data)
-    if isinstance(kind, types.Array | types.NumPyRandomGeneratorType):
+    if isinstance(kind, types.Array | StreamType):
         unowned = cgutils.create_struct_proxy(kind)(context, builder, value=value)
         unowned.meminfo = unowned.meminfo.type(None)  # a constant, so reference counting folds away
         if width := getattr(part.declared(attribute), "width", None):
             unowned.shape = builder.insert_value(unowned.shape, WORD(width), kind.ndim - 1)
-        if isinstance(kind, types.NumPyRandomGeneratorType):
+        if isinstance(kind, StreamType):
             inline_draws(context, builder, kind, unowned)
         return unowned._getvalue()
+    if width := getattr(part.declared(attribute), "width", None):
+        return builder.insert_value(value, WORD(width), 0)
     return value
 
 
