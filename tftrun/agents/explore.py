@@ -94,14 +94,26 @@ class UpperConfidence(Rule):
         self.widths = c * np.sqrt(np.log(np.arange(min(task.steps + 1, 4096)).clip(1)))
         self.widths.flags.writeable = False
         """c·√(ln t) for the first steps, which every run meets."""
+        self.counts = np.zeros(task.actions)
+        self.errors = np.zeros(task.actions)
+        self.untried = np.full(task.actions, math.inf)
+
+    def width(self, t: float) -> float:
+        known = t < len(self.widths) and t == int(t)
+        return self.widths[int(t)] if known else self.c * math.sqrt(math.log(t))
+
+    def recount(self, arm: int, n: float) -> None:
+        """Keep 1/√n. Most counts stay as they were from step to step, and roots are slow."""
+        self.counts[arm] = n
+        self.errors[arm] = 1 / math.sqrt(n) if n > 0 else 0.0
+        self.untried[arm] = 0.0 if n > 0 else math.inf
 
     def policy(self, belief: Belief) -> Array:
-        t = belief.experience()
-        known = t < len(self.widths) and t == int(t)
-        width = self.widths[int(t)] if known else self.c * math.sqrt(math.log(t))
+        width = self.width(belief.experience())
         for arm in range(len(self.scores)):
-            n = belief.counts[arm]
-            self.scores[arm] = belief.means[arm] + width / math.sqrt(n) if n > 0 else math.inf
+            if belief.counts[arm] != self.counts[arm]:
+                self.recount(arm, belief.counts[arm])
+            self.scores[arm] = belief.means[arm] + self.untried[arm] + width * self.errors[arm]
         return play_best(self.scores, self.probabilities)
 
 

@@ -7,16 +7,18 @@ from typing import Any
 
 import yaml
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.config_repository import CachingConfigRepository
+from hydra._internal.defaults_list import create_defaults_list
 from hydra._internal.utils import create_config_search_path
 from hydra.core.config_search_path import SearchPathQuery
 from hydra.errors import HydraException
-from hydra.types import RunMode
 from hydra.version import setbase
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from tftrun.cell import is_spec, settings
 from tftrun.config.catalog import Catalog
+from tftrun.config.overrides import parse_one
 from tftrun.errors import InputError, suggestion
 
 Tree = dict[str, Any]
@@ -64,7 +66,7 @@ class Composer:
         if chosen not in self._composed:
             try:
                 with warnings.catch_warnings(action="ignore"):
-                    config = self.loader.load_configuration("config", list(chosen), RunMode.RUN)
+                    tree, choices = self._merge(chosen)
             except yaml.MarkedYAMLError as error:
                 mark = error.problem_mark
                 place = f"{mark.name}, line {mark.line + 1}"
@@ -79,17 +81,23 @@ class Composer:
                 raise InputError(
                     f"cannot compose {' '.join(chosen)}: {reason.strip().splitlines()[0]}"
                 ) from None
-            tree: Any = OmegaConf.to_container(config)
             for group in ("env", "drift", "agent", "metrics", "study"):
                 if not isinstance(tree.get(group, {}), dict):
                     raise InputError(f"the file for {group} must hold keys and values")
-            choices = tree.pop("hydra")["runtime"]["choices"]
             for group, option in choices.items():
                 node = _find(tree, group.split("/"))
                 if isinstance(node, dict) and option and group != "metrics":
                     node["name"] = option
             self._composed[chosen] = tree
         return self._composed[chosen]
+
+    def _merge(self, chosen: tuple[str, ...]) -> tuple[Any, dict[str, Any]]:
+        """The tree and each group's option. Hydra's own config would take four times as long."""
+        files = CachingConfigRepository(self.loader.repository)
+        overrides = [parse_one(text) for text in chosen]
+        found = create_defaults_list(files, "config", overrides, False, skip_missing=False)
+        config = self.loader._compose_config_from_defaults_list(found.defaults, files)
+        return OmegaConf.to_container(config), found.overrides.known_choices
 
 
 def _find(tree: Any, path: list[str]) -> Any:

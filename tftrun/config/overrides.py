@@ -38,7 +38,7 @@ def parse(overrides: Sequence[str], catalog: Catalog) -> dict[str, Setting]:
             unquoted = re.sub(r"""^(['"])(.*)\1$""", r"\2", path)
             settings[key] = Setting([None if path == "null" else os.path.expanduser(unquoted)])  # noqa: PTH111
             continue
-        override = _parse(text)
+        override = parse_one(text)
         key = override.key_or_group
         if override.is_delete() or override.package:
             raise InputError(f"'{text}': keys cannot be deleted or moved; set a value instead")
@@ -73,7 +73,7 @@ def _parser() -> OverridesParser:
 
 
 @cache
-def _parse(text: str) -> Override:
+def parse_one(text: str) -> Override:
     try:
         return _parser().parse_overrides([text])[0]
     except HydraException as error:

@@ -47,13 +47,11 @@ class Both:
 
 @compiled
 class Player:
-    def __init__(
-        self, parts: Parts, env_stream: Stream, agent_stream: Stream, tape: Tape
-    ) -> None:
+    def __init__(self, parts: Parts, env_stream: Stream, agent_stream: Stream, tape: Tape) -> None:
         self.parts = parts
         self.env = parts.env
-        self.agent = parts.agent
         self.actor = parts.actor
+        self.agent = parts.agent
         self.metrics: Any = parts.metrics[0]
         for metric in parts.metrics[1:]:
             self.metrics = Both(self.metrics, metric)

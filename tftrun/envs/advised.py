@@ -110,10 +110,7 @@ class Advised(GaussianBandit):
                 answer[arm] -= SLANDER
             answer[arm] += self.channel * self.static[arm]
 
-    def regret(self, policy: Array) -> float:
+    def gap(self, action: int) -> float:
         """A query is the best action when every arm pays less than it does."""
-        best, total = max(self.best, -self.cost), 0.0
-        for action in range(len(policy)):
-            value = self.means[action] if action < self.actions else -self.cost
-            total += policy[action] * (best - value)
-        return total
+        value = self.means[action] if action < self.actions else -self.cost
+        return max(self.best, -self.cost) - value

@@ -68,17 +68,22 @@ class Bandit(Env):
         arm = draw(policy, self.rng)
         return Outcome(arm, self.pay(self.means[arm]))
 
+    def gap(self, action: int) -> float:
+        """What an action is expected to lose against the best one."""
+        return self.best - self.means[action]
+
     def regret(self, policy: Array) -> float:
         total = 0.0
-        for arm in range(len(self.means)):
-            total += policy[arm] * (self.best - self.means[arm])
+        for action in range(len(policy)):
+            total += policy[action] * self.gap(action)
         return total
 
     def best_rate(self, policy: Array) -> float:
         """The probability that the policy plays a best arm."""
         total = 0.0
         for arm in range(len(self.means)):
-            total += policy[arm] * (self.means[arm] == self.best)
+            if self.means[arm] == self.best:
+                total += policy[arm]
         return total
 
     def origin(self) -> Array | None:

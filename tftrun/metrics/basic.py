@@ -62,13 +62,9 @@ class FixedRegret(Metric):
         self.fixed_regret = 0.0
 
     def record(self, env: Bandit, agent: Any, policy: Array, outcome: Outcome) -> None:
-        earned = 0.0
+        regret = env.regret(policy)
         for arm in range(len(self.leads)):
-            earned += policy[arm] * env.means[arm]
-        for query in range(len(self.leads), len(policy)):
-            earned -= policy[query] * env.cost
-        for arm in range(len(self.leads)):
-            self.leads[arm] += env.means[arm] - earned
+            self.leads[arm] += regret - env.gap(arm)
         known = env.best_fixed  # then every block of time is measured against that one arm
         self.fixed_regret = self.leads[known] if known >= 0 else largest(self.leads)
 

@@ -1,12 +1,11 @@
 """NumPy's SFC64 generator, inlined into kernels. It gives the same numbers from the same state.
 
-numba calls a generator through pointers, and keeps the rare cases of a normal draw beside the
-common one. Together those were half the cost of a step.
+numba calls a generator through pointers, and does not tell LLVM which case of a normal draw is the
+common one. Left so, draws are half the cost of a step.
 """
 
 from typing import Any
 
-import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
@@ -39,25 +38,11 @@ def _standard_normal(rng: Any, size: Any = None, dtype: Any = np.float64) -> Any
         if _likely(place < LIMITS[word & 255]):  # 99 times in 100
             next_uint64(rng.bit_generator)
             return place * WIDTHS[word & 511]
-        return _whole_ziggurat(rng)
+        return rng.normal(0.0, 1.0)
 
     if all(not isinstance(v, types.Type) or isinstance(v, types.Omitted) for v in (size, dtype)):
         return draw
     return generator_methods.NumPyRandomGeneratorType_standard_normal(rng, size, dtype)
-
-
-@numba.njit(forceinline=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
-def _whole_ziggurat(rng: Any) -> float:
-    _out_of_line()
-    return rng.normal(0.0, 1.0)
-
-
-@intrinsic
-def _out_of_line(typing_context: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.function.attributes.add("noinline")
-
-    return types.none(), generate
 
 
 @intrinsic
@@ -76,8 +61,7 @@ def _peek(typing_context: Any, rng: Any) -> Any:
     """The next word, without drawing it."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        whole = cgutils.create_struct_proxy(rng)(context, builder, value=args[0])
-        state = _bits(context, builder, rng, whole).state
+        state = state_pointer(context, builder, rng, args[0])
         a, b, _, counter = map(builder.load, _slots(builder, state))
         return builder.add(builder.add(a, b), counter)
 
@@ -92,13 +76,17 @@ def inline_draws(context: Any, builder: Any, kind: Any, rng: Any) -> None:
     rng.bit_generator = bits._getvalue()
 
 
+def state_pointer(context: Any, builder: Any, kind: Any, rng: Any) -> Any:
+    whole = cgutils.create_struct_proxy(kind)(context, builder, value=rng)
+    return builder.inttoptr(_bits(context, builder, kind, whole).state, WORD.as_pointer())
+
+
 def _bits(context: Any, builder: Any, kind: Any, rng: Any) -> Any:
     member = context.data_model_manager[kind].get_type("bit_generator")
     return cgutils.create_struct_proxy(member)(context, builder, value=rng.bit_generator)
 
 
-def _slots(builder: Any, address: Any) -> list[Any]:
-    state = builder.inttoptr(address, WORD.as_pointer())
+def _slots(builder: Any, state: Any) -> list[Any]:
     return [builder.gep(state, [WORD(word)]) for word in range(4)]
 
 
@@ -109,7 +97,7 @@ def _next(module: ir.Module, result: ir.Type) -> ir.Function:
         function.linkage = "linkonce_odr"
         function.attributes.add("alwaysinline")
         op = ir.IRBuilder(function.append_basic_block())
-        slots = _slots(op, function.args[0])
+        slots = _slots(op, op.inttoptr(function.args[0], WORD.as_pointer()))
         a, b, c, counter = map(op.load, slots)
         word = op.add(op.add(a, b), counter)
         op.store(op.xor(b, op.lshr(b, WORD(11))), slots[0])

@@ -8,6 +8,7 @@ import numba
 from numba.core import types
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
+from tftrun.engine.jit.aliasing import declare_separate
 from tftrun.engine.jit.cache import cached
 from tftrun.engine.jit.calls import register_functions
 from tftrun.engine.jit.layout import CompileError, Layout
@@ -15,8 +16,10 @@ from tftrun.engine.jit.lowering import copy_bytes, numba_type
 
 
 def _batch(part: Any, snapshot: Any, first_run: int, runs: int, first: int, steps: int) -> None:
+    declare_separate(part)
     for slot in range(runs):
-        if first <= slot + 1:  # as first == 1, which LLVM would answer with two copies of the loop
+        # Only whole runs share a tape, so this is `first == 1`, for which LLVM copies the loop.
+        if first <= slot + 1:
             for region in snapshot:
                 copy_bytes(region[0], region[1], region[2])
             part.start(first_run + slot)

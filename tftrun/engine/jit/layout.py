@@ -19,6 +19,10 @@ from tftrun.part import COMPILED
 from tftrun.protocol import is_part
 
 SHORT = 4
+MOST_STORAGES = 48
+"""LLVM is told of each pair, so the time to compile grows with the square of this."""
+Route = tuple[str, ...]
+"""The attributes that lead from a root to something within it."""
 
 
 class ArrayKind(NamedTuple):
@@ -40,6 +44,8 @@ class Layout(NamedTuple):
 
     cls: type
     fields: tuple[tuple[str, Any, int], ...]
+    storages: tuple[tuple[Route, int], ...] = ()
+    """For a root: which of the rows, arrays and generators within it share memory."""
 
 
 class NotCompiledError(Exception):
@@ -60,6 +66,7 @@ class Image:
         self._state: dict[tuple[int, int], bytes] = {}
         self._regions: dict[int, list[tuple[int, int]]] = defaultdict(list)
         self.layout, row = self._place(root)
+        self.layout = self.layout._replace(storages=self._storages(root))
         self.address = row.ctypes.data
         self.snapshot = self._snapshot(self._state)
 
@@ -81,6 +88,37 @@ class Image:
                 self._remember(part, row)
             self._rows[id(part)] = Layout(type(part), tuple(fields)), row
         return self._rows[id(part)]
+
+    def _storages(self, root: object) -> tuple[tuple[Route, int], ...]:
+        """The routes to the memory nearest the root. Those that overlap share a number."""
+        spans: dict[Route, tuple[int, int]] = {}
+        parts: list[tuple[Route, Any]] = [((), root)]
+        seen = {id(root)}
+        for route, part in parts:  # grows as it is read
+            layout, row = self._rows[id(part)]
+            if any(kind in ("int", "float") for _, kind, _ in layout.fields):
+                spans[route] = byte_bounds(row)
+            for name, kind, _ in layout.fields:
+                value = getattr(part, name)
+                if isinstance(kind, ArrayKind) and value.size:
+                    spans[(*route, name)] = byte_bounds(value)
+                elif kind == "rng":
+                    state = value.bit_generator.ctypes.state_address
+                    spans[(*route, name)] = state, state + 40
+                elif isinstance(kind, Layout) and id(value) not in seen:
+                    seen.add(id(value))
+                    parts.append(((*route, name), value))
+        routes = list(spans)[:MOST_STORAGES]
+        groups: list[list[Route]] = []
+        reach = 0
+        for route in sorted(routes, key=spans.__getitem__):
+            start, end = spans[route]
+            if start >= reach:
+                groups.append([])
+            groups[-1].append(route)
+            reach = max(reach, end)
+        numbers = {route: min(map(routes.index, group)) for group in groups for route in group}
+        return tuple((route, numbers[route]) for route in routes)
 
     def _remember(self, part: Any, array: np.ndarray) -> None:
         start, end = byte_bounds(array)
@@ -119,8 +157,8 @@ class Image:
             return "rng", [0, c.state_address, c.state_address, *pointers, 0, 0]
         if isinstance(value, Attributes):
             self._tables.append(np.array([self._address(*at) for at in value.entries], np.uintp))
-            kind = AttributesKind(len(value) if len(value) <= 2 * SHORT else None)
-            return kind, [len(value), self._tables[-1].ctypes.data]
+            width = len(value) if len(value) <= 2 * SHORT else None
+            return AttributesKind(width), [len(value), self._tables[-1].ctypes.data]
         if isinstance(value, Checkpoint):
             self._place(value.parts[0])
             regions = [region for part in value.parts for region in self._regions[id(part)]]

@@ -73,7 +73,7 @@ def numba_type(kind: Any) -> types.Type:
             (name, numba_type(field).name if isinstance(field, Layout) else field)
             for name, field, _ in kind.fields
         ]
-        identity = [cls.__module__, cls.__qualname__, source_digest([cls]), fields]
+        identity = [cls.__module__, cls.__qualname__, source_digest([cls]), fields, kind.storages]
         name = f"{cls.__name__}_{digest(identity)}"
         LAYOUTS[name] = kind
         return PartType(name)
