@@ -1,11 +1,18 @@
 """The benchmark's experiment written without tftrun, as well as each tool allows.
 
-Four random-walk arms, Q-learning and UCB. Each version measures what tftrun does: reward,
-late reward, regret and best rate for each run, and the mean and spread of three curves.
+Four random-walk arms, Q-learning and UCB, in 64-bit floats. Each version measures reward, late
+reward, regret and best rate for each run, and the mean and spread of three curves. tftrun also
+measures fixed_regret, checks each policy and keeps traces; the rivals are spared that.
 """
 
+from functools import partial
+
+import jax
+import jax.numpy as jnp
 import numba
 import numpy as np
+
+jax.config.update("jax_enable_x64", True)
 
 ARMS, ALPHA, DEVIATION = 4, 0.1, 0.1
 
@@ -41,6 +48,43 @@ def with_numpy(runs, steps):
         if t % stride == 0:
             curves[t // stride - 1] = [(x.mean(), x.std()) for x in (reward, regret, hit)]
     return np.array([regret, total, late, hits]), curves
+
+
+def _jax_step(state, t, noise, late_from):
+    """One step of one run."""
+    means, estimates, counts, (regret, total, late, hits) = state
+    means = means + DEVIATION * noise[:ARMS]
+    scores = jnp.where(counts > 0, estimates + jnp.sqrt(jnp.log(t) / counts), jnp.inf)
+    pulled = jnp.arange(ARMS) == scores.argmax()
+    mean = (means * pulled).sum()
+    reward, gap = mean + noise[ARMS], means.max() - mean
+    estimates += pulled * ALPHA * (reward - estimates)
+    sums = regret + gap, total + reward, late + reward * (t > late_from), hits + (gap == 0)
+    return (means, estimates, counts + pulled, sums), (reward, sums[0], 1.0 * (gap == 0))
+
+
+@partial(jax.jit, static_argnums=(1, 2))
+def _jax(key, runs, steps):
+    stride = max(1, steps // 1000)
+    step = jax.vmap(_jax_step, in_axes=(-1, None, -1, None), out_axes=-1)
+
+    def play(state, t):
+        noise = jax.random.normal(jax.random.fold_in(key, t), (ARMS + 1, runs))
+        return step(state, t, noise, 0.9 * steps)
+
+    def record(state, ts):
+        state, gauges = jax.lax.scan(play, state, ts)
+        return state, jnp.array([(x[-1].mean(), x[-1].std()) for x in gauges])
+
+    zeros = jnp.zeros((ARMS, runs))
+    first = jax.random.normal(jax.random.fold_in(key, 0), (ARMS, runs)), zeros, zeros, (*zeros,)
+    state, curves = jax.lax.scan(record, first, jnp.arange(1, steps + 1).reshape(-1, stride))
+    return jnp.array(state[-1]), curves
+
+
+def with_jax(runs, steps):
+    """vmap over runs and scan over steps, with runs on the last axis and no scatter."""
+    return jax.block_until_ready(_jax(jax.random.key(0), runs, steps))
 
 
 @numba.njit

@@ -1,59 +1,134 @@
-"""Compares tftrun with the same experiment written by hand, in one run and on one core.
+"""Measures tftrun against its rivals and against itself, in one run. Linux only.
 
-    python benchmarks/speed.py
+    pip install -e '.[benchmark]'
+    python benchmarks/speed.py [rivals] [families] [workers] [scaling] [memory]
 
-Each figure is the best of a few repeats, after a warm-up that compiles. tftrun's time is that of
-a whole `tftrun.run` call: composing the config, playing, and storing the results.
+Times are the best of a few repeats, taken in turns after a warm-up that compiles. tftrun's time is
+that of a whole `tftrun.run` call: composing the config, playing, and storing the results.
 """
 
-import resource
+import argparse
+import os
 import subprocess
 import sys
 import tempfile
 import time
-
-import rivals
+from contextlib import contextmanager
+from functools import partial
 
 import tftrun
 
 EXPERIMENT = "drift=random_walk agent=q_learning agent/explore=ucb"
+FAMILIES = {
+    "4 arms, UCB": (EXPERIMENT, 20_000, 1000),
+    "100 arms, UCB": (f"{EXPERIMENT} env.arms=100", 1000, 1000),
+    "sliding-window UCB": ("drift=random_walk agent=sw_ucb", 10_000, 1000),
+    "Newcomb's problem": ("env=newcomb agent=policy_regression", 1000, 1000),
+    "SDAR": ("env=mdp drift=periodic agent=sdar", 10, 500),
+}
 
 
-def with_tftrun(runs, steps):
+@contextmanager
+def one_core():
+    """Threads that are started inside, such as JAX's, stay on that core."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(cores)])
+    yield
+    os.sched_setaffinity(0, cores)
+
+
+def with_tftrun(runs, steps, overrides=EXPERIMENT, workers=1):
     with tempfile.TemporaryDirectory() as out:
-        results = tftrun.run(f"{EXPERIMENT} runs={runs} steps={steps} workers=1 out={out}")
+        results = tftrun.run(f"{overrides} runs={runs} steps={steps} workers={workers} out={out}")
         return [results.one().runs.regret], None
 
 
-def timed(function, *args):
-    start = time.perf_counter()
-    result = function(*args)
-    return time.perf_counter() - start, result
+def race(entrants, repeats):
+    """Each entrant's best time, and its mean regret."""
+    best = {}
+    for _ in range(repeats):
+        for name, play in entrants.items():
+            start = time.perf_counter()
+            rows, _ = play()
+            took = time.perf_counter() - start, float(rows[0].mean())
+            best[name] = min(took, best.get(name, took))
+    return best
 
 
-def compare(runs, steps):
-    print(f"{runs:,} runs × {steps:,} steps")
-    base = None
-    for function in (rivals.with_numpy, rivals.with_fused_numba, with_tftrun):
-        function(10, 1000)
-        seconds, (rows, _) = min(
-            (timed(function, runs, steps) for _ in range(3)), key=lambda r: r[0]
-        )
-        base = base or seconds
-        print(
-            f"  {function.__name__[5:]:12} {runs * steps / seconds / 1e6:6.1f} M steps/s"
-            f"  {base / seconds:5.1f} × NumPy   mean regret {rows[0].mean():.1f}"
-        )
+def judge(name, value, least=None, most=None):
+    met = value >= least if least else value <= most
+    target = f"at least {least}" if least else f"at most {most}"
+    print(f"  {name:40} {value:7.2f}   target {target}: {'met' if met else 'MISSED'}")
 
 
-def command(overrides):
-    with tempfile.TemporaryDirectory() as out:
-        words = [sys.executable, "-m", "tftrun", *overrides.split(), f"out={out}"]
-        subprocess.run(words, check=True, stdout=subprocess.DEVNULL)
+@one_core()
+def rivals():
+    from rivals import with_fused_numba, with_jax, with_numpy
+
+    tools = {
+        "NumPy": with_numpy,
+        "JAX": with_jax,
+        "fused numba": with_fused_numba,
+        "tftrun": with_tftrun,
+    }
+    races = (20_000, 1000, 7, {"NumPy": 3, "JAX": 2}), (10, 10**6, 2, {"NumPy": 20})
+    for runs, steps, repeats, targets in races:
+        print(f"{runs:,} runs × {steps:,} steps, on one core")
+        times = race({name: partial(tool, runs, steps) for name, tool in tools.items()}, repeats)
+        for name, (seconds, regret) in times.items():
+            print(
+                f"  {name:20} {runs * steps / seconds / 1e6:7.2f} M steps/s  regret {regret:,.0f}"
+            )
+        for name, least in targets.items():
+            judge(f"tftrun over {name}", times[name][0] / times["tftrun"][0], least=least)
+
+
+@one_core()
+def families():
+    print("tftrun on one core, and the cost of a step against the first line")
+    plays = {n: partial(with_tftrun, runs, steps, o) for n, (o, runs, steps) in FAMILIES.items()}
+    speeds = {n: FAMILIES[n][1] * FAMILIES[n][2] / s for n, (s, _) in race(plays, 3).items()}
+    for name, speed in speeds.items():
+        print(f"  {name:20} {speed / 1e6:7.3f} M steps/s {speeds['4 arms, UCB'] / speed:8.1f}")
+
+
+def workers():
+    for runs in (200_000, 10**6):
+        print(f"{runs:,} runs × 1,000 steps, with the time that workers take to start")
+        times = race({n: partial(with_tftrun, runs, 1000, workers=n) for n in (1, 2)}, 2)
+        judge("two workers over one", times[1][0] / times[2][0], least=1.7)
+
+
+@one_core()
+def scaling():
+    print("Time against that of 20,000 runs × 1,000 steps")
+    sizes = {"base": (20_000, 1000), "runs": (200_000, 1000), "steps": (20_000, 10_000)}
+    times = race({name: partial(with_tftrun, *size) for name, size in sizes.items()}, 3)
+    for name in ("runs", "steps"):
+        judge(f"ten times the {name}", times[name][0] / times["base"][0], most=12)
+
+
+def memory():
+    print("Peak memory of the whole command, in GB")
+    for size in ("runs=1 steps=1e8", "runs=1e6 steps=1000"):
+        with tempfile.TemporaryDirectory() as out:
+            words = [*f"{EXPERIMENT} {size} workers=1".split(), f"out={out}"]
+            child = subprocess.Popen(
+                [sys.executable, "-m", "tftrun", *words], stdout=subprocess.DEVNULL
+            )
+            _, status, usage = os.wait4(child.pid, 0)
+        assert status == 0
+        judge(size, usage.ru_maxrss / 1e6, most=1)
 
 
 if __name__ == "__main__":
-    command(f"{EXPERIMENT} runs=20000 steps=1000")
-    print(f"Peak memory: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024:.0f} MB")
-    print(f"A small warm command: {timed(command, f'{EXPERIMENT} runs=100')[0]:.1f} s")
-    compare(20_000, 1_000)
+    # A child's peak memory counts its parent's, so memory is measured before this one grows.
+    parts = {part.__name__: part for part in (memory, rivals, families, workers, scaling)}
+    parser = argparse.ArgumentParser(description="Benchmark tftrun.")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)}")
+    chosen = parser.parse_args().parts or parts
+    if unknown := set(chosen) - set(parts):
+        parser.error(f"there is no part called {min(unknown)}")
+    for name, part in parts.items():
+        if name in chosen:
+            part()

@@ -50,7 +50,7 @@ class RandomWalk(Drift):
         self.rng = rng
         self.q = q
         self.deviation = math.sqrt(q)
-        self.wall = amplitude or math.inf
+        self.walled = amplitude is not None
         self.amplitude = amplitude or DEVIATIONS * math.sqrt(q * steps)
         self.x = np.zeros(dimensions)
         if amplitude is None:
@@ -58,7 +58,7 @@ class RandomWalk(Drift):
 
     def offset(self, t: int, i: int) -> float:
         moved = self.x[i] + self.deviation * self.rng.standard_normal()
-        self.x[i] = reflect(moved, -self.wall, self.wall)
+        self.x[i] = reflect(moved, -self.amplitude, self.amplitude) if self.walled else moved
         return self.x[i]
 
 

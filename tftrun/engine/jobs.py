@@ -55,6 +55,7 @@ def _split(cell: Cell) -> Iterator[Job]:
     config = cell.config
     fast = config.compile and all(part_class(spec) in COMPILED for spec in config.specs())
     budget = COMPILED_STEPS if fast else INTERPRETED_STEPS
+    budget *= min(max(1, config.runs * config.steps // (8 * budget)), 4)  # a large cell has plenty
     size = min(max(1, budget // config.steps), MOST_RUNS)
     for start in range(0, config.runs, size):
         yield Job(cell, range(start, min(start + size, config.runs)))

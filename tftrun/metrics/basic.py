@@ -58,15 +58,17 @@ class FixedRegret(Metric):
     gauges = cumulative = additive = ("fixed_regret",)
 
     def __init__(self, env: Bandit) -> None:
-        self.leads = np.zeros(env.actions)
-        self.fixed_regret = 0.0
+        self.standings = np.zeros(env.actions)
+        """Minus the regret of always playing each arm."""
+        self.regret = self.fixed_regret = 0.0
 
     def record(self, env: Bandit, agent: Any, policy: Array, outcome: Outcome) -> None:
-        regret = env.regret(policy)
-        for arm in range(len(self.leads)):
-            self.leads[arm] += regret - env.gap(arm)
+        self.regret += env.regret(policy)
+        for arm in range(len(self.standings)):
+            self.standings[arm] -= env.gap(arm)
         known = env.best_fixed  # then every block of time is measured against that one arm
-        self.fixed_regret = self.leads[known] if known >= 0 else largest(self.leads)
+        rival = self.standings[known] if known >= 0 else largest(self.standings)
+        self.fixed_regret = self.regret + rival
 
 
 @compiled

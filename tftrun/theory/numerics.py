@@ -7,10 +7,12 @@ from tftrun.part import Array, compiled
 
 @compiled
 def largest(values: Array) -> float:
-    best = values[0]
-    for i in range(1, len(values)):
-        best = max(best, values[i])
-    return best
+    """From both ends at once, so that half of the comparisons need not wait."""
+    last = len(values) - 1
+    front, back = values[0], values[last]
+    for i in range(1, last // 2 + 1):
+        front, back = max(front, values[i]), max(back, values[last - i])
+    return max(front, back)
 
 
 @compiled
