@@ -1,13 +1,16 @@
 """Shortcuts that the tests share."""
 
+import re
 import shlex
 import subprocess
 import sys
 import textwrap
+import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 
 from tftrun.config.catalog import Catalog
 from tftrun.config.cells import sweep
@@ -37,7 +40,7 @@ def measure(overrides):
 
 def play(overrides):
     """A cell's row per run, without the store."""
-    return pd.DataFrame(measure(overrides).columns())
+    return pd.DataFrame(measure(overrides).rows[0])
 
 
 def parts(overrides, seed=0):
@@ -69,7 +72,29 @@ def agrees(values, expected, slack=0.0):
 
 def command(line, **options):
     words = [*TFTRUN, *shlex.split(line)]
-    return subprocess.run(words, capture_output=True, text=True, timeout=300, **options)
+    return subprocess.run(words, capture_output=True, text=True, timeout=120, **options)
+
+
+def start(line, **options):
+    """A command in a process group of its own, as a shell starts it."""
+    pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+    return psutil.Popen([*TFTRUN, *shlex.split(line)], process_group=0, **pipes, **options)
+
+
+def until(condition, patience=120):
+    """Wait for a condition to give something, and return that."""
+    deadline = time.monotonic() + patience
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    return found
+
+
+def contents(out):
+    """Every file of a results folder, but for the time at which each cell was made."""
+    files = (file for file in Path(out).rglob("*") if file.is_file())
+    read = {str(file.relative_to(out)): file.read_bytes() for file in files}
+    return {name: re.sub(rb'"created": ".*"', b"", data) for name, data in read.items()}
 
 
 def write(name, text):

@@ -78,9 +78,10 @@ def test_kernels_are_reused_until_they_are_damaged(own_cache):
 
     first, numbers = run("cold")
     assert run("warm") == (first, numbers)
-    one, other = first
+    one, other, last = first
     one.write_bytes(other.read_bytes())
     other.write_bytes(other.read_bytes()[:-100])
+    last.write_bytes(b"")
     repaired, again = run("damaged")
     assert again == numbers
     assert all(repaired[file] > first[file] for file in first)

@@ -41,9 +41,9 @@ def test_compiled_and_interpreted_parts_agree(option):
     built = parts(overrides)
     marked = all(type(p) in COMPILED for p in (built.env, built.agent, *built.metrics))
     assert (fast.compiled, slow.compiled) == (marked, False)
-    for name, values in fast.columns().items():
+    for name, values in fast.rows[0].items():
         assert np.isfinite(values).all()
-        assert values == pytest.approx(slow.columns()[name], rel=1e-7, abs=1e-9), name
+        assert values == pytest.approx(slow.rows[0][name], rel=1e-7, abs=1e-9), name
     assert fast.traces == pytest.approx(slow.traces, rel=1e-7, abs=1e-9)
     regret = fast.traces[:, :, fast.curves.index("regret")]
     assert (np.diff(regret, prepend=0) >= -1e-9).all()

@@ -68,7 +68,7 @@ def test_a_global_restart_is_a_fresh_learner(agent, compile):
     rates = measured.traces[:, :, measured.curves.index("best_rate")]
     assert rates[:, [0, 100]].tolist() == [[0.5, 0.5]] * 2
     assert (rates[:, [99, 199]] > 0.55).all()
-    columns = measured.columns()
+    columns = measured.rows[0]
     assert [columns[c][0] for c in ("restarts", "changes", "false_alarms", "delay")] == [1, 2, 0, 0]
 
 

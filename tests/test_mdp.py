@@ -50,7 +50,7 @@ def test_preview_is_labelled_and_leaves_nothing_to_regret():
 
 def test_a_second_run_starts_from_its_own_base():
     chosen = config(f"{MDP} drift=random_walk")
-    together, alone = (Block(chosen, runs).play().columns() for runs in (range(2), range(1, 2)))
+    together, alone = (Block(chosen, runs).play().rows[0] for runs in (range(2), range(1, 2)))
     assert together["regret"][1] == alone["regret"][0] > 0
 
 

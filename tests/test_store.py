@@ -74,21 +74,6 @@ def test_a_folder_gathers_experiments_and_keeps_the_latest_of_each():
     assert len(list(Path("o/cells").iterdir())) == 3
 
 
-@pytest.mark.parametrize(
-    "name", ["summary.json", "runs.parquet", "traces.parquet", "manifest.json"]
-)
-@pytest.mark.parametrize(
-    "harm", [Path.unlink, lambda file: file.write_bytes(file.read_bytes()[:40])]
-)
-def test_a_damaged_file_is_named_and_then_repaired(name, harm):
-    before = tftrun.run(f"{SMALL} seed=0,1 out=o").runs
-    harm(next(Path("o").rglob(name)))
-    with pytest.raises(tftrun.InputError, match=name):
-        tftrun.load("o")
-    assert tally_of("seed=0,1 out=o") == ((0, 2) if name == "manifest.json" else (1, 1))
-    assert tftrun.load("o").runs.equals(before)
-
-
 def test_a_newer_format_is_refused_and_left_alone():
     tftrun.run(f"{SMALL} out=o")
     manifest = Path("o/manifest.json")

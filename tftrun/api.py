@@ -1,18 +1,17 @@
 """`tftrun.run`, which the command line also goes through."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from tftrun.config.cells import sweep
 from tftrun.config.overrides import split
 from tftrun.config.request import Request
 from tftrun.engine.execute import Progress, Tally
-from tftrun.engine.pool import Pool
 from tftrun.errors import RunError
+from tftrun.store.cells import cell_folder
 from tftrun.store.manifest import prepare_folder
 from tftrun.store.results import Results
 from tftrun.studies.lab import Lab
-from tftrun.studies.plan import Plan
+from tftrun.studies.plan import Plan, Sweep
 
 
 def run(overrides: str | Sequence[str] = (), config_dir: str | Path | None = None) -> Results:
@@ -31,21 +30,19 @@ def run(overrides: str | Sequence[str] = (), config_dir: str | Path | None = Non
 
 def carry_out(request: Request, progress: Progress, tally: Tally) -> tuple[Results, list[str]]:
     """Check the whole request, then play it. Returns what finished, and why the rest failed."""
-    with Pool(request.workers) as pool:
-        labs = [Lab(request, pool, progress, tally, study) for study in request.studies]
-        plans = [Plan(lab).carry_out if lab.study else _sweep(lab) for lab in labs]
+    with request.runner as runner:
+        labs = [Lab(request, progress, tally, study) for study in request.studies]
+        plans = [Plan(lab) if lab.study else Sweep(lab) for lab in labs]
+        foreseen = {cell.id: cell for plan in plans for cell in plan.foreseen()}.values()
+        if new := [cell for cell in foreseen if not cell_folder(request.out, cell.id).exists()]:
+            runner.admit(new, request.out)
         prepare_folder(request.out)
         failures = []
         for plan in plans:
             try:
-                plan()
+                plan.carry_out()
             except RunError as error:
                 failures += error.failures
     findings = [(lab.study, lab.findings) for lab in labs if lab.study and lab.findings]
     stored = (cell for lab in labs for cell in lab.stored)
     return Results(stored, findings, folders=[request.out]), failures
-
-
-def _sweep(lab: Lab) -> Callable[[], object]:
-    cells = list(sweep(lab.request.composer, lab.request.settings))
-    return lambda: lab.play(cells)

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
@@ -36,6 +37,10 @@ class Config(BaseModel):
         while pending:
             yield (spec := pending.pop())
             pending += filter(is_spec, spec.values())
+
+    def inputs(self) -> list[Path]:
+        """The data files that its parts read."""
+        return [Path(spec["path"]) for spec in self.specs() if spec.get("path")]
 
 
 class Place(BaseModel):

@@ -1,11 +1,17 @@
-"""Users' data files, which are read once for as long as they stay unchanged."""
+"""Telling whether a file has changed."""
 
+import hashlib
 from collections.abc import Callable
 from functools import lru_cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def once_per_version(read: Callable[..., T]) -> Callable[..., T]:

@@ -4,16 +4,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-import numpy as np
-
 from tftrun.cell import Cell, Config, is_spec
 from tftrun.config.compose import Composer, Tree
 from tftrun.config.overrides import Setting, expand
-from tftrun.engine.assemble import MissingTraitError, Parts, assemble
+from tftrun.engine.assemble import MissingTraitError, assemble_idle
 from tftrun.engine.block import Block
 from tftrun.engine.jobs import fingerprint
 from tftrun.engine.parameters import WRAPPER, arguments, canonical, part_class, validate
-from tftrun.engine.streams import ROLES
 from tftrun.errors import InputError
 from tftrun.protocol import Trait
 
@@ -27,7 +24,7 @@ def sweep(composer: Composer, settings: dict[str, Setting]) -> Iterator[Cell]:
     for values in expand(settings):
         try:
             config = _config(composer.compose(values, added))
-            parts = _check(config)
+            parts = assemble_idle(config)
         except MissingTraitError as error:
             raise InputError(f"{error}; {_remedies(composer, error)}") from None
         for key, size in parts.env.sizes.items():
@@ -53,7 +50,7 @@ def _config(tree: Tree) -> Config:
     metrics = tree.get("metrics", {})
     tree["metrics"] = {key: canonical(metrics[key], f"metrics.{key}") for key in sorted(metrics)}
     if tree["steps"] is None:
-        tree["steps"] = _check(validate(Config, tree | {"steps": 1})).env.length
+        tree["steps"] = assemble_idle(validate(Config, tree | {"steps": 1})).env.length
     return validate(Config, tree)
 
 
@@ -66,10 +63,6 @@ def _check_subgroups(agent: dict[str, Any]) -> None:
         ):
             what = "exploration rule" if key == "explore" else key
             raise InputError(f"agent={agent['name']} takes no {what}, so drop agent/{key}")
-
-
-def _check(config: Config) -> Parts:
-    return assemble(config, dict.fromkeys(ROLES, np.random.default_rng(0)))
 
 
 def _remedies(composer: Composer, error: MissingTraitError) -> str:
@@ -96,6 +89,6 @@ def _providers(composer: Composer, trait: Trait) -> Iterator[str]:
             cls = part_class(tree[trait.group])
             if (
                 trait in cls.provides
-                or trait in getattr(_check(_config(tree)), trait.group).provides
+                or trait in getattr(assemble_idle(_config(tree)), trait.group).provides
             ):
                 yield option

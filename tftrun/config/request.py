@@ -11,9 +11,11 @@ from tftrun.cell import digest, slug
 from tftrun.config.catalog import Catalog
 from tftrun.config.cells import LAUNCH_KEYS
 from tftrun.config.compose import Composer
+from tftrun.config.launcher import is_hydras, launcher
 from tftrun.config.overrides import parse
+from tftrun.engine.cluster import Cluster
 from tftrun.engine.parameters import validate
-from tftrun.engine.pool import usable_cores
+from tftrun.engine.pool import Pool, Runner
 from tftrun.engine.source import forget_edited_modules
 from tftrun.errors import InputError
 from tftrun.part import WHOLE
@@ -35,6 +37,8 @@ class Request:
         catalog = Catalog(config_dirs)
         catalog.expose_modules()
         self.composer = Composer(catalog)
+        launching = [text for text in overrides if is_hydras(text)]
+        overrides = [text for text in overrides if not is_hydras(text)]
         self.settings = parse(overrides, catalog)
         for key, setting in self.settings.items():
             if setting.swept and key in LAUNCH_KEYS:
@@ -54,9 +58,10 @@ class Request:
         flags = [word for folder in config_dirs for word in ("--config-dir", str(folder))]
         flags += ["-m"] * any(setting.swept for setting in self.settings.values())
         self.command = shlex.join(["tftrun", *flags, *science])
-        """Reproduces the results anywhere, so it leaves out the folder and the workers."""
-        self.workers = launch.workers or usable_cores()
+        """Reproduces the results anywhere, so it leaves out the folder, workers and launcher."""
         self.out = Path(launch.out) if launch.out else self._default_out()
+        cluster = launcher(self.composer, launching, self.out, launch.workers)
+        self.runner: Runner = Cluster(cluster, self.out) if cluster else Pool(launch.workers)
 
     def _default_out(self) -> Path:
         """Named from the command, in any order of its words, so that repeating it resumes it."""

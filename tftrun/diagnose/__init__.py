@@ -56,9 +56,10 @@ def diagnose(
     prepare_folder(request.out)
     findings = Findings(Analysis(title=f"Diagnosis of {Path(file).name}", command=request.command))
     sign = -1 if options["lower_is_better"] else 1
-    large = data.values.size > LARGE and "workers" not in request.settings
-    with Pool(1 if large else request.workers) as pool:
-        lab = Lab(request, pool, progress, Tally(), "diagnose")
+    if data.values.size > LARGE and "workers" not in request.settings:
+        request.runner = Pool(1)
+    with request.runner:
+        lab = Lab(request, progress, Tally(), "diagnose")
         if isinstance(data, Log):
             log.describe(data, sign, randomised, findings)
         else:

@@ -5,11 +5,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from tftrun.agents.base import Agent
 from tftrun.agents.detectors import Detector
 from tftrun.cell import Config, Spec, is_spec
 from tftrun.drift.base import Drift, Table
 from tftrun.engine.parameters import SUPPLIED, WRAPPER, arguments, parameters, part_class
+from tftrun.engine.streams import ROLES
 from tftrun.envs.base import Env
 from tftrun.errors import InputError, blame
 from tftrun.metrics.base import Metric
@@ -84,6 +87,11 @@ def assemble(config: Config, rngs: Mapping[str, Rng]) -> Parts:
             metrics.append(_build(spec, f"metrics.{key}", Metric, **context))
     _check_gauges(metrics)
     return Parts(drift, env, agent, actor, metrics)
+
+
+def assemble_idle(config: Config) -> Parts:
+    """Parts to be checked or measured, and never played."""
+    return assemble(config, dict.fromkeys(ROLES, np.random.default_rng(0)))
 
 
 def _check_gauges(metrics: list[Metric]) -> None:

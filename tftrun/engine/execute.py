@@ -7,9 +7,10 @@ from pathlib import Path
 
 from tftrun.cell import Cell
 from tftrun.engine.jobs import schedule
-from tftrun.engine.pool import Pool
+from tftrun.engine.pool import Runner
 from tftrun.store.cells import is_whole, write_cell
 from tftrun.store.measurements import Measurements
+from tftrun.store.spool import Spool
 
 
 class Progress:
@@ -50,24 +51,32 @@ class Assembly:
                 self.joined = following
 
 
-def execute(cells: Sequence[Cell], out: Path, pool: Pool, progress: Progress, tally: Tally) -> None:
+def execute(
+    cells: Sequence[Cell], out: Path, runner: Runner, progress: Progress, tally: Tally
+) -> None:
     """A cell that fails is noted in the tally, and costs no other."""
     missing = {cell.id: cell for cell in cells if cell not in tally}
     for cell in list(missing.values()):
         if is_whole(out, cell):
             tally.reused.add(missing.pop(cell.id).id)
+            Spool(out).discard(cell.id)
+    if missing:
+        runner.admit(list(missing.values()), out)
     progress.expect(sum(cell.config.runs * cell.config.steps for cell in missing.values()))
 
     assemblies: defaultdict[str, Assembly] = defaultdict(Assembly)
     jobs = (job for job in schedule(missing.values()) if job.cell not in tally)
-    for (cell, runs), result in pool.map(jobs):
-        if isinstance(result, str):
+    for (cell, runs), result in runner.map(jobs):
+        if isinstance(result, str) and not is_whole(out, cell):
             tally.failures.setdefault(cell.id, f"{cell.label}: {result}")
             assemblies.pop(cell.id, None)
+        elif isinstance(result, str):  # another command has stored it meanwhile
+            tally.reused.add(cell.id)
         elif cell not in tally:
             assemblies[cell.id].add(runs, result)
             if (joined := assemblies[cell.id].joined) and joined.count == cell.config.runs:
                 write_cell(out, cell, joined)
+                Spool(out).discard(cell.id)
                 tally.computed.add(cell.id)
                 del assemblies[cell.id]
         progress.advance(len(runs) * cell.config.steps)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import chain
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +12,8 @@ from tftrun.cell import Cell, Config, digest
 from tftrun.engine.block import Block
 from tftrun.engine.failures import explain, not_finite
 from tftrun.engine.parameters import part_class
-from tftrun.engine.source import file_digest, source_digest
-from tftrun.inputs import once_per_version
+from tftrun.engine.source import source_digest
+from tftrun.inputs import file_digest, once_per_version
 from tftrun.part import COMPILED
 from tftrun.store.measurements import Measurements
 
@@ -28,10 +27,14 @@ class Job(NamedTuple):
     runs: range
 
 
+Result = Measurements | str
+"""A job's measurements, or why there are none."""
+
+
 def fingerprint(config: Config) -> str:
     """A digest of all that decides a cell's results, other than its config."""
     source = source_digest(map(part_class, config.specs()))
-    files = [_input_digest(Path(spec["path"])) for spec in config.specs() if spec.get("path")]
+    files = [_input_digest(path) for path in config.inputs()]
     return digest([source, files]) if files else source
 
 
@@ -50,19 +53,20 @@ def schedule(cells: Iterable[Cell]) -> Iterator[Job]:
     yield from chain.from_iterable(queues)
 
 
-def _split(cell: Cell) -> Iterator[Job]:
-    """Blocks that are long enough to hide their set-up, and do not depend on the worker count."""
-    config = cell.config
+def block_runs(config: Config) -> int:
+    """Enough runs to hide a block's set-up. It does not depend on the worker count."""
     fast = config.compile and all(part_class(spec) in COMPILED for spec in config.specs())
     budget = COMPILED_STEPS if fast else INTERPRETED_STEPS
     budget *= min(max(1, config.runs * config.steps // (8 * budget)), 4)  # a large cell has plenty
-    size = min(max(1, budget // config.steps), MOST_RUNS)
-    for start in range(0, config.runs, size):
-        yield Job(cell, range(start, min(start + size, config.runs)))
+    return min(max(1, budget // config.steps), MOST_RUNS, config.runs)
 
 
-def work(job: Job) -> Measurements | str:
-    """The job's results, or why there are none."""
+def _split(cell: Cell) -> Iterator[Job]:
+    runs, size = cell.config.runs, block_runs(cell.config)
+    return (Job(cell, range(start, min(start + size, runs))) for start in range(0, runs, size))
+
+
+def work(job: Job) -> Result:
     if fingerprint(job.cell.config) != job.cell.source:
         return "its source or input changed after the command began; run it again"
     # One BLAS thread rounds alike in every process. Overflow is caught in the results.

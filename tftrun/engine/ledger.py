@@ -126,6 +126,7 @@ class Ledger:
         for metric in self.metrics:
             for name, values in metric.columns(Averages(*windows)).items():
                 columns |= _spread(name, values.T) if values.ndim == 2 else {name: values}
+        columns = {name: np.array(values) for name, values in columns.items()}  # frees the windows
         curves = self.mean.T, self.squares.T, self.traces.swapaxes(1, 2)
         blocks = self.blocks() if self.replayed else None
         return Measurements([columns], self.recorded, self.curve_names, *curves, blocks)

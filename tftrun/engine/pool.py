@@ -1,46 +1,86 @@
 """Runs jobs on worker processes, and outlives any one of them."""
 
+import math
 import os
 import signal
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from itertools import chain, islice
+from multiprocessing import resource_tracker
+from pathlib import Path
 from typing import Any, Self
 
 import loky
 
-from tftrun.engine.jobs import Job, work
-from tftrun.store.measurements import Measurements
+from tftrun.cell import Cell
+from tftrun.engine.capacity import (
+    PROCESS,
+    check_disk,
+    check_room,
+    check_time,
+    total_needs,
+    usable_cores,
+    usable_memory,
+)
+from tftrun.engine.jobs import Job, Result, block_runs, work
 
-Result = Measurements | str
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
-def usable_cores() -> int:
-    """The cores that affinity masks and container quotas leave to this process."""
-    return loky.cpu_count()
-
-
-class Pool:
-    """Workers start when first needed, and serve every stage of a command."""
-
-    def __init__(self, workers: int) -> None:
-        self.workers = workers
-        self._executor: Any = None
+class Runner:
+    """Somewhere to play jobs: this machine, or a cluster. It serves every stage of a command."""
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._stop()
+        self.stop()
+
+    def admit(self, cells: Sequence[Cell], out: Path) -> None:
+        """Refuse cells that it has no room or no time for."""
+        raise NotImplementedError
 
     def map(self, jobs: Iterable[Job]) -> Iterator[tuple[Job, Result]]:
-        """Each job with its result, as they finish. Only a few are in flight at a time."""
+        """Each job with its result, in any order."""
+        raise NotImplementedError
+
+    def stop(self) -> None:
+        """End whatever is still running."""
+
+
+class Pool(Runner):
+    """Workers start when first needed. Unless told how many, it uses the cores that memory allows.
+
+    What needs only one process is played in this one, unless it must be kept `apart`.
+    """
+
+    def __init__(self, workers: int | None, apart: bool = False) -> None:
+        self.asked = workers
+        self.workers = workers or usable_cores()
+        self.apart = apart
+        self._executor: Any = None
+
+    def admit(self, cells: Sequence[Cell], out: Path) -> None:
+        needs, memory = total_needs(cells), usable_memory()
+        check_room("memory", needs.parent + needs.worker - PROCESS, memory)
+        fitting = max(1, int((memory - needs.parent) / needs.worker))
+        blocks = sum(math.ceil(cell.config.runs / block_runs(cell.config)) for cell in cells)
+        if self.asked and (busy := min(self.asked, blocks)) > fitting:
+            total = needs.parent + busy * needs.worker
+            check_room("memory", total, memory, f"set workers={fitting} or fewer")
+        if fitting < self.workers:
+            self.stop()
+            self.workers = fitting
+        check_disk(needs.disk, out)
+        check_time(cells, min(self.workers, usable_cores()))
+
+    def map(self, jobs: Iterable[Job]) -> Iterator[tuple[Job, Result]]:
+        """Only a few jobs are in flight at a time."""
         pending = iter(jobs)
-        first = list(islice(pending, 1 if self.workers == 1 else 2 * self.workers))
-        if len(first) == 1:
+        first = list(islice(pending, 2 * self.workers))
+        if min(len(first), self.workers) == 1 and not self.apart:
             yield from ((job, work(job)) for job in chain(first, pending))
             return
         flight = {self._submit(job): job for job in first}
@@ -48,7 +88,7 @@ class Pool:
             done = wait(flight, return_when=FIRST_COMPLETED).done
             if any(map(_lost, done)):  # a dead worker takes every unfinished job with it
                 done = wait(flight).done
-                self._stop()
+                self.stop()
             for future in done:
                 job = flight.pop(future)
                 yield job, self._alone(job) if _lost(future) else future.result()
@@ -59,7 +99,7 @@ class Pool:
         for _ in range(3):
             if not _lost(future := self._submit(job)):
                 return future.result()
-            self._stop()
+            self.stop()
         return f"its worker process died each time it played runs {job.runs[0]} to {job.runs[-1]}"
 
     def _submit(self, job: Job) -> Future[Result]:
@@ -67,14 +107,19 @@ class Pool:
             self._executor = loky.ProcessPoolExecutor(
                 self.workers, initializer=_attend, initargs=(os.getpid(),), env=ONE_THREAD
             )
+            resource_tracker.ensure_running()  # starting it unblocks SIGINT
+        # Workers inherit the mask, so Ctrl-C reaches the parent alone, even while they start.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         try:
             return self._executor.submit(work, job)
         except loky.BrokenProcessPool as error:
             broken: Future[Result] = Future()
             broken.set_exception(error)
             return broken
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
-    def _stop(self) -> None:
+    def stop(self) -> None:
         if self._executor is not None:
             self._executor.shutdown(kill_workers=True)
             self._executor = None
@@ -85,12 +130,11 @@ def _lost(future: Future[Result]) -> bool:
 
 
 def _attend(parent: int) -> None:
-    """In a worker: leave Ctrl-C to the parent, and exit when the parent is gone."""
+    """In a worker: exit when the parent is gone."""
 
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(0.2)
         os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()

@@ -1,7 +1,6 @@
 """Digests of the source that a result depends on, so that no cache outlives an edit."""
 
 import ast
-import hashlib
 import importlib
 import pkgutil
 import sys
@@ -13,6 +12,7 @@ from typing import Any
 
 from tftrun.cell import digest
 from tftrun.errors import InputError
+from tftrun.inputs import file_digest
 
 PACKAGE = Path(__file__).resolve().parents[1]
 SIMULATION = (
@@ -28,11 +28,6 @@ SIMULATION = (
     "protocol.py",
 )
 LIBRARIES = [Path(sysconfig.get_path(name)).resolve() for name in ("stdlib", "purelib", "platlib")]
-
-
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 BUILT_IN = digest(

@@ -1,6 +1,5 @@
 """A cell's folder, which is whole or absent."""
 
-import hashlib
 import math
 import platform
 import shutil
@@ -15,16 +14,16 @@ import pyarrow as pa
 from pydantic import BaseModel
 
 from tftrun.cell import Cell
-from tftrun.store.atomic import scratch_name, write_durably
+from tftrun.inputs import file_digest
+from tftrun.store.atomic import durable, locked, scratch
 from tftrun.store.files import (
     FORMAT,
     DamagedError,
     Name,
     json_bytes,
-    parquet_bytes,
     read_model,
+    write_parquet,
 )
-from tftrun.store.manifest import locked
 from tftrun.store.measurements import Measurements
 from tftrun.theory.intervals import Estimate, Sample
 
@@ -69,7 +68,7 @@ def read_summary(folder: Path) -> Summary:
     summary = read_model(folder / "summary.json", Summary)
     for stem, checksum in summary.checksums.items():
         path = folder / f"{stem}.parquet"
-        if not path.is_file() or hashlib.sha256(path.read_bytes()).hexdigest() != checksum:
+        if not path.is_file() or file_digest(path) != checksum:
             raise DamagedError(path)
     return summary
 
@@ -84,27 +83,23 @@ def is_whole(out: Path, cell: Cell) -> bool:
 def write_cell(out: Path, cell: Cell, measured: Measurements) -> None:
     """Store a cell by renaming a finished folder into place. A whole one is left as it is."""
     folder = cell_folder(out, cell.id)
-    scratch = scratch_name(folder)
-    try:
-        scratch.mkdir(parents=True)
-        for name, content in _files(cell, measured).items():
-            write_durably(scratch / name, content)
-        with locked(out):
-            if not is_whole(out, cell):
-                shutil.rmtree(folder, ignore_errors=True)
-                scratch.rename(folder)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+    with locked(out), scratch(folder) as draft:
+        if is_whole(out, cell):
+            return
+        draft.mkdir()
+        checksums = {}
+        for stem, table in {"runs": _runs, "curves": _curves, "traces": _traces}.items():
+            with durable(draft / f"{stem}.parquet") as file:
+                write_parquet(table(measured), file)
+            checksums[stem] = file_digest(draft / f"{stem}.parquet")
+        with durable(draft / "summary.json") as file:
+            file.write(json_bytes(_summary(cell, measured, checksums).model_dump()))
+        shutil.rmtree(folder, ignore_errors=True)
+        draft.rename(folder)
 
 
-def _files(cell: Cell, measured: Measurements) -> dict[str, bytes]:
-    columns = measured.columns()
-    tables = {
-        "runs": parquet_bytes(pa.table({"run": np.arange(measured.count)} | columns)),
-        "curves": parquet_bytes(_curves(measured)),
-        "traces": parquet_bytes(_traces(measured)),
-    }
-    summary = Summary(
+def _summary(cell: Cell, measured: Measurements, checksums: dict[str, str]) -> Summary:
+    return Summary(
         id=cell.id,
         config=cell.config.model_dump(),
         provenance={
@@ -116,13 +111,15 @@ def _files(cell: Cell, measured: Measurements) -> dict[str, bytes]:
         caveats=measured.caveats,
         own=measured.own,
         replayed=measured.blocks is not None,
-        metrics={
-            name: _statistic(name, values, measured.blocks) for name, values in columns.items()
-        },
-        checksums={stem: hashlib.sha256(data).hexdigest() for stem, data in tables.items()},
+        metrics={n: _statistic(n, measured.column(n), measured.blocks) for n in measured.rows[0]},
+        checksums=checksums,
     )
-    files = {f"{stem}.parquet": data for stem, data in tables.items()}
-    return files | {"summary.json": json_bytes(summary.model_dump())}
+
+
+def _runs(measured: Measurements) -> pa.Table:
+    """Arrow reads the blocks where they lie, so a million rows are not held twice."""
+    columns = {n: pa.chunked_array([rows[n] for rows in measured.rows]) for n in measured.rows[0]}
+    return pa.table({"run": np.arange(measured.count)} | columns)
 
 
 def _curves(measured: Measurements) -> pa.Table:

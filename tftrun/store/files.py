@@ -1,8 +1,9 @@
 """The format's two kinds of file, JSON and Parquet."""
 
+import io
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, BinaryIO, TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FORMAT = 1
+ROW_GROUP = 2**17
 Model = TypeVar("Model", bound=BaseModel)
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_-]*$")]
 """One component of a path. A folder from someone else cannot point outside itself."""
@@ -29,11 +31,14 @@ def json_bytes(value: Any) -> bytes:
     return (json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n").encode()
 
 
-def parquet_bytes(table: pa.Table) -> bytes:
-    sink = pa.BufferOutputStream()
+def write_parquet(table: pa.Table, file: BinaryIO) -> None:
     repeating = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
-    pq.write_table(table, sink, compression="zstd", use_dictionary=repeating)
-    return sink.getvalue().to_pybytes()
+    pq.write_table(table, file, ROW_GROUP, compression="zstd", use_dictionary=repeating)
+
+
+def parquet_bytes(table: pa.Table) -> bytes:
+    write_parquet(table, file := io.BytesIO())
+    return file.getvalue()
 
 
 def read_model(path: Path, model: type[Model]) -> Model:

@@ -1,7 +1,7 @@
 """What an analysis stores: claims, tidy tables, and descriptions of figures over those tables."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -11,7 +11,6 @@ import pyarrow as pa
 from pydantic import BaseModel
 from pydantic_core import to_json
 
-from tftrun.store.atomic import write_atomically
 from tftrun.store.files import (
     FORMAT,
     Name,
@@ -134,15 +133,15 @@ class Findings:
         self.analysis.captions[name] = caption
 
 
-def write_findings(out: Path, study: str, findings: Findings) -> None:
+def findings_files(out: Path, study: str, findings: Findings) -> Iterator[tuple[Path, bytes]]:
     folder = out / "studies" / study
     for name, frame in findings.tables.items():
         table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
-        write_atomically(folder / f"{name}.parquet", parquet_bytes(table))
+        yield folder / f"{name}.parquet", parquet_bytes(table)
     for name, document in findings.documents.items():
-        write_atomically(out / name, json_bytes(json.loads(to_json(document, inf_nan_mode="null"))))
+        yield out / name, json_bytes(json.loads(to_json(document, inf_nan_mode="null")))
     analysis = findings.analysis.model_copy(update={"tables": list(findings.tables)})
-    write_atomically(folder / "analysis.json", json_bytes(analysis.model_dump(mode="json")))
+    yield folder / "analysis.json", json_bytes(analysis.model_dump(mode="json"))
 
 
 def read_analysis(out: Path, study: str) -> Analysis:

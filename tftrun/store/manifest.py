@@ -1,15 +1,14 @@
 """manifest.json: which of a folder's cells and analyses are current."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from filelock import FileLock
 from pydantic import BaseModel
 
 from tftrun.cell import Cell, Place, digest
 from tftrun.errors import InputError
-from tftrun.store.atomic import write_atomically
+from tftrun.store.atomic import clear_scratch, locked, write_together
 from tftrun.store.files import (
     FORMAT,
     DamagedError,
@@ -17,7 +16,7 @@ from tftrun.store.files import (
     json_bytes,
     read_model,
 )
-from tftrun.store.findings import Findings, read_analysis, write_findings
+from tftrun.store.findings import Analysis, Findings, findings_files, read_analysis
 
 
 class Entry(Place):
@@ -39,20 +38,13 @@ def read_manifest(out: Path) -> Manifest:
     return read_model(out / "manifest.json", Manifest)
 
 
-@contextmanager
-def locked(out: Path) -> Iterator[None]:
-    """Keep other commands from changing the folder."""
-    with FileLock(out / ".lock"):
-        yield
-
-
 def prepare_folder(out: Path) -> None:
     """Fail before any work is done if the folder cannot take results."""
     try:
         _current(out)
-        out.mkdir(parents=True, exist_ok=True)
         with locked(out):
             (out / "cells").mkdir(exist_ok=True)
+            clear_scratch(out, out / "cells", *out.glob("studies/*/"))
     except OSError as error:
         raise InputError(f"cannot write to {out}: {error.strerror}") from None
 
@@ -86,15 +78,23 @@ def register(out: Path, study: str | None, new: Sequence[Entry], findings: Findi
 
     with locked(out):
         manifest = _current(out)
-        if study and findings:
-            write_findings(out, study, findings)
-            manifest.studies = list(dict.fromkeys([*manifest.studies, study]))
-        elif study in manifest.studies:
+        if study in manifest.studies and not findings:
             return
         manifest.cells = [old for old in manifest.cells if not is_outdated(old)] + list(new)
-        write_atomically(out / "manifest.json", json_bytes(manifest.model_dump()))
-        if findings:
-            _write_claims(out, manifest.studies)
+        files = []
+        if study and findings:
+            analyses = _analyses(out, manifest.studies) | {study: findings.analysis}
+            claims = [c.model_dump(mode="json") for a in analyses.values() for c in a.claims]
+            # A kill between two renames leaves the study unfinished, never half old and half new.
+            manifest.studies = [name for name in analyses if name != study]
+            files = [_file(out, manifest), *findings_files(out, study, findings)]
+            files.append((out / "claims.json", json_bytes(claims)))
+            manifest.studies = list(analyses)
+        write_together([*files, _file(out, manifest)])
+
+
+def _file(out: Path, manifest: Manifest) -> tuple[Path, bytes]:
+    return out / "manifest.json", json_bytes(manifest.model_dump())
 
 
 def _current(out: Path) -> Manifest:
@@ -107,6 +107,10 @@ def _current(out: Path) -> Manifest:
         return Manifest()
 
 
-def _write_claims(out: Path, studies: list[str]) -> None:
-    claims = [claim for study in studies for claim in read_analysis(out, study).claims]
-    write_atomically(out / "claims.json", json_bytes([c.model_dump(mode="json") for c in claims]))
+def _analyses(out: Path, studies: list[str]) -> dict[str, Analysis]:
+    """A study whose analysis is damaged counts as unfinished, until its command is repeated."""
+    found = {}
+    for study in studies:
+        with suppress(DamagedError):
+            found[study] = read_analysis(out, study)
+    return found

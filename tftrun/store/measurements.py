@@ -46,5 +46,5 @@ class Measurements:
             self.traces = np.concatenate([self.traces, later.traces])
         self.count = total
 
-    def columns(self) -> dict[str, Array]:
-        return {name: np.concatenate([b[name] for b in self.rows]) for name in self.rows[0]}
+    def column(self, name: str) -> Array:
+        return np.concatenate([block[name] for block in self.rows])

@@ -8,7 +8,6 @@ from tftrun.config.cells import sweep
 from tftrun.config.overrides import Setting, parse, split
 from tftrun.config.request import Request
 from tftrun.engine.execute import Progress, Tally, execute
-from tftrun.engine.pool import Pool
 from tftrun.errors import RunError
 from tftrun.store.findings import Findings
 from tftrun.store.manifest import entries, register
@@ -22,10 +21,9 @@ class Lab:
     """Plays cells a batch at a time, and keeps the manifest in step with what is stored."""
 
     def __init__(
-        self, request: Request, pool: Pool, progress: Progress, tally: Tally, study: str | None
+        self, request: Request, progress: Progress, tally: Tally, study: str | None
     ) -> None:
         self.request = request
-        self.pool = pool
         self.progress = progress
         self.tally = tally
         self.study = study
@@ -48,7 +46,7 @@ class Lab:
         """Compute whichever cells are missing. Raises `RunError` once the rest are stored."""
         out = self.request.out
         try:
-            execute(cells, out, self.pool, self.progress, self.tally)
+            execute(cells, out, self.request.runner, self.progress, self.tally)
         finally:
             self.played += [cell for cell in cells if cell in self.tally]
             self.publish(None)

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from tftrun.cell import Cell
-from tftrun.config.cells import LAUNCH_KEYS
+from tftrun.config.cells import LAUNCH_KEYS, sweep
 from tftrun.engine.parameters import parameters, part_class, validate
 from tftrun.errors import InputError, RunError, blame
 from tftrun.store.files import Name
@@ -24,6 +24,20 @@ class Outline(BaseModel):
     name: Name
     common: str = ""
     stages: dict[Name, Stage] = Field(min_length=1)
+
+
+class Sweep:
+    """The plan of a command that names no study."""
+
+    def __init__(self, lab: Lab) -> None:
+        self.lab = lab
+        self.cells = list(sweep(lab.request.composer, lab.request.settings))
+
+    def foreseen(self) -> list[Cell]:
+        return self.cells
+
+    def carry_out(self) -> None:
+        self.lab.play(self.cells)
 
 
 class Plan:
@@ -46,6 +60,10 @@ class Plan:
             else:
                 self.fixed += [cell for cells in sweeps for cell in cells]
 
+    def foreseen(self) -> list[Cell]:
+        """The cells that depend on no result."""
+        return self.fixed + [trial for grid in self.grids for trial in grid.trials()]
+
     def play_stages(self) -> list[dict[str, Any]]:
         """Play all that can be played, and return a row for each tuned choice."""
         lab = self.lab
@@ -57,7 +75,7 @@ class Plan:
             except RunError as error:
                 failures.extend(error.failures)
 
-        play(self.fixed + [trial for grid in self.grids for trial in grid.trials()])
+        play(self.foreseen())
         whole = [g for g in self.grids if not {c.id for c in g.trials()} & {*lab.tally.failures}]
         played = Results(lab.stored)
         choices = [grid.choose(played) for grid in whole]

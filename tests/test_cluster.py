@@ -1,0 +1,202 @@
+"""Sweeps and studies through submitit: its local executor, and a mock of Slurm's commands."""
+
+import os
+import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+from support import CITIES, command, contents, measure, own_agent, start, until, write
+
+import tftrun
+from tftrun.store.spool import Spool
+
+LOCAL = "hydra/launcher=submitit_local"
+ONE_JOB = f"{LOCAL} hydra.launcher.cpus_per_task=1024 workers=1"
+GATED = "--config-dir own agent=mine runs=12 steps=2048"
+"""Six blocks of two runs."""
+
+
+def test_a_sweep_gives_the_folder_of_one_machine():
+    sweep = f"env=replay env.path={CITIES} agent=q_learning,kalman runs=300"
+    tftrun.run(f"{sweep} workers=1 out=here")
+    tftrun.run(f"{sweep} {LOCAL} out=there")
+    assert contents("there") == contents("here")
+
+
+def test_a_study_tunes_and_evaluates_as_on_one_machine():
+    write(
+        "own/study/mine.yaml",
+        """\
+        common: drift=random_walk runs=20 steps=100
+        stages: {only: {tune: {runs: 10}, agents: {Q: 'agent.alpha=0.01,0.3'}}}
+        """,
+    )
+    tftrun.run("study=mine workers=1 out=here", config_dir="own")
+    assert len(tftrun.run(f"study=mine {LOCAL} out=there", config_dir="own")) == 3
+    assert contents("there") == contents("here")
+
+
+def gated_agent():
+    """It logs its process at the start of each run. After five, it waits for the file `go`."""
+    own_agent(
+        """\
+        if self.t == 1:
+            with open("log", "a") as log:
+                print(os.getpid(), file=log)
+            while len(Path("log").read_text().split()) >= 5 and not Path("go").exists():
+                time.sleep(0.01)
+        self.choice[:] = 0.25""",
+        mark="",
+        top="import os, time; from pathlib import Path",
+    )
+
+
+def players():
+    return Path("log").read_text().split() if Path("log").exists() else []
+
+
+def running_task(line):
+    """The command, and its one task, once that has spooled two blocks and hangs in the third."""
+    gated_agent()
+    parent = start(f"{GATED} {line} out=there")
+    until(lambda: len(players()) == 5 and len(list(Path("there").glob(".blocks/*/*.npz"))) == 2)
+    assert len(set(players())) == 1  # the one core that it was to use
+    return parent, psutil.Process(int(players()[0])).parent()
+
+
+def ends_as_on_one_machine():
+    assert len(players()) == 5 + 8  # the two spooled blocks are not played again
+    assert command(f"{GATED} workers=1 out=here").returncode == 0
+    assert contents("there") == contents("here")
+
+
+def gone(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+@pytest.mark.parametrize(
+    ("minutes", "blow"),
+    [(60, signal.SIGUSR2), (5, signal.SIGUSR2), (60, signal.SIGKILL)],
+    ids=["preempted", "out of time", "killed"],
+)
+def test_a_job_that_is_cut_short_resumes(minutes, blow):
+    parent, task = running_task(f"{ONE_JOB} hydra.launcher.timeout_min={minutes}")
+    worker = psutil.Process(int(players()[0]))
+    task.send_signal(blow)
+    until(lambda: gone(worker))
+    Path("go").touch()
+    assert (parent.communicate()[1], parent.returncode) == ("", 0)
+    ends_as_on_one_machine()
+
+
+def test_ctrl_c_cancels_the_jobs_and_the_command_resumes():
+    parent, _ = running_task(ONE_JOB)
+    family = parent.children(recursive=True)
+    os.killpg(parent.pid, signal.SIGINT)
+    assert (parent.communicate()[1].count("\n"), parent.returncode) == (1, 130)
+    until(lambda: all(map(gone, family)), patience=20)
+    Path("go").touch()
+    assert command(f"{GATED} {ONE_JOB} out=there").returncode == 0
+    ends_as_on_one_machine()
+
+
+def test_a_damaged_block_is_dropped():
+    spool, block = Spool(Path("o")), ("cell", range(2))
+    spool.write(*block, measure("runs=2 steps=10 compile=false"))
+    assert spool.read(*block).count == 2
+    os.truncate(spool.path(*block), 300)
+    assert spool.read(*block) is None
+    assert not spool.path(*block).exists()
+
+
+def test_a_failing_cell_is_named_and_costs_no_other():
+    own_agent("raise KeyError('oops')", mark="")
+    with pytest.raises(tftrun.RunError, match=r"agent=mine: Mine\.policy .* raised KeyError"):
+        tftrun.run(f"agent=mine,q_learning runs=2 {LOCAL} out=o", config_dir="own")
+    assert tftrun.load("o").cells.agent.tolist() == ["q_learning"]
+
+
+@pytest.fixture
+def slurm(monkeypatch):
+    """sbatch keeps the script, and starts the array unless the file `state` says how its
+    tasks end. sacct reports that."""
+    programs = {
+        "srun": 'while [ "${1#-}" != "$1" ]; do [ $1 = --unbuffered ] || shift; shift; done; "$@"',
+        "sbatch": """
+            cat "$1" >> scripts
+            last=$(sed -n 's/.*--array=0-\\([0-9]*\\).*/\\1/p' "$1")
+            [ -f state ] || for task in $(seq 0 $last); do
+              export SLURM_JOB_ID=7$task SLURM_ARRAY_JOB_ID=7 SLURM_ARRAY_TASK_ID=$task
+              bash scripts &>> log &
+            done
+            echo Submitted batch job 7""",
+        "sacct": "echo 'JobID|State|NodeList'; for n in 0 1; do echo \"7_$n|$(cat state 2>&-)|a\"; done",
+        "scancel": "",
+    }
+    for name, script in programs.items():
+        write(f"bin/{name}", f"#!/bin/bash\n{script}\n")
+        Path("bin", name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{Path('bin').resolve()}:{os.environ['PATH']}")
+    write(
+        "own/hydra/launcher/ours.yaml",
+        "defaults: [submitit_slurm]\npartition: long\narray_parallelism: 2\ncpus_per_task: 2",
+    )
+    return "--config-dir own -m seed=range(5) runs=9 hydra/launcher=ours hydra.launcher.mem_gb=3"
+
+
+def test_slurm_gets_one_array_with_the_launchers_settings(slurm):
+    done = command(f"{slurm} out=there")
+    assert (done.returncode, done.stderr) == (0, "")
+    script = Path("scripts").read_text()
+    for option in ("array=0-1%2", "partition=long", "cpus-per-task=2", "mem=3GB", "time=60"):
+        assert script.count(f"#SBATCH --{option}\n") == 1
+    here = tftrun.run("seed=range(5) runs=9 workers=1")
+    assert tftrun.load("there").runs.equals(here.runs)
+
+
+@pytest.mark.parametrize(("state", "rounds"), [("CANCELLED by 1", 1), ("OUT_OF_MEMORY", 2)])
+def test_jobs_that_get_nowhere_are_given_up(slurm, state, rounds):
+    write("state", state)
+    done = command(f"{slurm} out=o")
+    assert done.returncode == 1
+    assert done.stderr.count(f"its cluster job ended early ({state})") == 5
+    assert Path("scripts").read_text().count("--array") == rounds
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("hydra/launcher=submitit_slrum", "submitit_slrum"),
+        (f"{LOCAL} hydra.launcher.partition=a", "partition"),
+        (f"{LOCAL} hydra.launcher.cpus_per_task=many", "many"),
+        (f"{LOCAL} hydra.launcher.nodes=2", "must be 1"),
+        (f"{LOCAL} hydra.launcher.mem_gb=1 hydra.launcher.cpus_per_task=8", "raise hydra.launcher"),
+        ("hydra.sweep.dir=o", "out= sets the folder"),
+    ],
+)
+def test_a_bad_launcher_is_refused(line, cause):
+    with pytest.raises(tftrun.InputError, match=cause):
+        tftrun.run(line)
+    assert not list(Path().iterdir())
+
+
+def test_without_the_extra_it_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "submitit", None)
+    with pytest.raises(tftrun.InputError, match="slurm extra"):
+        tftrun.run(LOCAL)
+
+
+def test_folders_from_several_machines_report_as_one():
+    small = "runs=5 steps=20 compile=false workers=1"
+    whole = tftrun.run(f"{small} agent=q_learning,kalman,bayesian out=whole")
+    tftrun.run(f"{small} agent=q_learning,kalman out=a")
+    tftrun.run(f"{small} agent=kalman,bayesian out=b")
+    assert tftrun.load("a", "b").runs.equals(whole.runs)
+    for folders in ("whole", "a b"):
+        assert command(f"report {folders}").returncode == 0
+    assert contents("a/tables") == contents("whole/tables")
