@@ -2,10 +2,12 @@
 
 import re
 import shlex
+import signal
 import subprocess
 import sys
 import textwrap
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -75,10 +77,11 @@ def command(line, **options):
     return subprocess.run(words, capture_output=True, text=True, timeout=120, **options)
 
 
-def start(line, **options):
+def start(line):
     """A command in a process group of its own, as a shell starts it."""
     pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
-    return psutil.Popen([*TFTRUN, *shlex.split(line)], process_group=0, **pipes, **options)
+    hears = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # even if the tests ignore it
+    return psutil.Popen([*TFTRUN, *shlex.split(line)], process_group=0, preexec_fn=hears, **pipes)
 
 
 def until(condition, patience=120):

@@ -135,7 +135,9 @@ def slurm(monkeypatch):
               bash scripts &>> log &
             done
             echo Submitted batch job 7""",
-        "sacct": "echo 'JobID|State|NodeList'; for n in 0 1; do echo \"7_$n|$(cat state 2>&-)|a\"; done",
+        "sacct": """
+            echo 'JobID|State|NodeList'
+            for task in 0 1; do echo "7_$task|$(cat state 2>&-)|node"; done""",
         "scancel": "",
     }
     for name, script in programs.items():

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support import ROOT, command, contents, start, until, write
+from support import ROOT, command, contents, own_agent, start, until, write
 
 import tftrun
 from tftrun.cli.main import main
@@ -80,6 +80,13 @@ def test_ctrl_c_gives_one_line_and_leaves_no_process(undisturbed):
         said = parent.communicate()[1]
         assert (parent.returncode, said.count("\n")) == (130, 1), said
     assert resumes() == undisturbed
+
+
+def test_an_interrupt_that_python_drops_is_sent_again():
+    top = "import time\nclass Deaf:\n    def __del__(self):\n        raise KeyboardInterrupt"
+    own_agent("Deaf()\nfor _ in range(999): time.sleep(0.01)", mark="", top=top)
+    parent = start("--config-dir own agent=mine runs=1 steps=1 compile=false")
+    assert (parent.communicate()[1].count("\n"), parent.returncode) == (1, 130)
 
 
 def test_workers_are_killed(undisturbed):

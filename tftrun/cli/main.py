@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
+from tftrun.cli.interrupts import interruptible
 from tftrun.errors import InputError, RunError, suggestion
 
 SUBCOMMANDS = {"diagnose": "diagnosing", "list": "listing", "report": "reporting"}
@@ -28,8 +29,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack ±, or a user's accents
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        _dispatch(list(sys.argv[1:] if argv is None else argv))
-        sys.stdout.flush()
+        with interruptible():
+            _dispatch(list(sys.argv[1:] if argv is None else argv))
+            sys.stdout.flush()
     except InputError as error:
         return _say([" ".join(str(error).splitlines())], 2)
     except RunError as error:
