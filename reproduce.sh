@@ -25,11 +25,15 @@ done
 
 source .ci/venv.sh .
 
-status=0
+status=0 finished=()
 for study in "${studies[@]}"; do
   echo "== $study"
   tftrun "study=$study" "out=$root/$study" ${overrides[@]+"${overrides[@]}"} &&
-    tftrun report "$root/$study" || status=$?
-  [[ $status -ne 130 ]] || break
+    finished+=("$root/$study") || status=$?
+  [[ $status -ne 130 ]] || exit 130
 done
+if [[ ${#finished[@]} -gt 0 ]]; then
+  echo "== reports"
+  printf '%s\n' "${finished[@]}" | xargs -n 1 -P 3 tftrun report || status=1
+fi
 exit $status

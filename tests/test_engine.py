@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support import config, measure, own_agent, play
+from support import config, measure, own_agent, play, write
 
 import tftrun
 from tftrun.engine import jobs
@@ -103,3 +103,58 @@ def test_curves_do_not_alias_a_periodic_drift():
     fixed = "env.means=[0,0] agent=constant agent.policy=[1,0] compile=false"
     measured = measure(f"drift=periodic {fixed} runs=2 steps=200 points=4")
     assert measured.traces[:, :, measured.curves.index("best_rate")] == pytest.approx(0.5)
+
+
+def test_compiled_normal_draws_are_numpys_to_the_bit():
+    """Enough of them to reach the ziggurat's wedges and its tail."""
+    block = Block(config(f"{WALK} drift.q=1 runs=1 steps=4096"), range(20))
+    move = block.prepare(block.mover)
+    for run in range(20):
+        move(run, 1, 1, 4096)
+        block.streams["drift"].rewind(run)
+        draws = block.streams["drift"].rng.standard_normal((4096, 4))
+        assert (block.tape.path[0] == draws.cumsum(axis=0)).all()
+    assert block.compiled
+
+
+def test_arrays_that_overlap_stay_one_memory_when_compiled():
+    write(
+        "own/views.py",
+        """\
+        import numpy as np
+        from tftrun.agents.base import Agent
+        from tftrun.part import compiled
+
+        @compiled
+        class Views(Agent):
+            def __init__(self, rng, shift: int):
+                memory = np.zeros(8)
+                self.rng, self.choice, self.other = rng, memory[:4], memory[shift : shift + 4]
+
+            def policy(self, cue):
+                self.choice[2], self.choice[3] = 1.0, 0.0
+                self.other[0] = self.rng.standard_normal(2)[1] > 0
+                self.choice[3] = 1 - self.choice[2]
+                return self.choice
+        """,
+    )
+    write("own/agent/views.yaml", "_target_: views.Views\nshift: 4")
+    line = "agent=views agent.shift=4,2 compile=true,false runs=3 steps=50 workers=1"
+    apart, slow_apart, shared, slow_shared = tftrun.run(line, config_dir="own").cells.regret
+    assert (apart, shared) == pytest.approx((slow_apart, slow_shared))
+    assert apart != pytest.approx(shared)
+
+
+def test_more_metrics_change_no_column():
+    plain, full = (play(f"{WALK} runs=2 steps=9000 metrics={m}") for m in ("basic", "tft"))
+    pd.testing.assert_frame_equal(plain, full[plain.columns], check_exact=True)
+
+
+def test_recorded_steps_that_straddle_the_tape_are_means_of_their_steps(monkeypatch):
+    monkeypatch.setattr(Tape, "ROWS", 7)
+    every, few = (measure(f"{WALK} runs=2 steps=100 points={n}") for n in (100, 5))
+    reward, regret = map(every.curves.index, ("reward", "regret"))
+    means = every.traces[:, :, reward].reshape(2, 5, 20).mean(axis=2)
+    assert few.traces[:, :, reward] == pytest.approx(means)
+    assert (few.traces[:, :, regret] == every.traces[:, 19::20, regret]).all()
+    assert few.rows[0]["late_reward"] == pytest.approx(every.traces[:, 90:, reward].mean(axis=1))

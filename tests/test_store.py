@@ -1,13 +1,15 @@
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from support import write
+from support import ROOT, write
 
 import tftrun
 from tftrun.api import carry_out
+from tftrun.cli.main import main
 from tftrun.config.request import Request
 from tftrun.engine.execute import Progress, Tally
 
@@ -138,3 +140,18 @@ def test_a_finished_study_survives_an_interrupted_rerun():
 
 def test_the_stored_number_of_arms_is_the_one_that_was_played():
     assert tftrun.run(f"{SMALL} env.arms=3,8 env.means=[0,1]").cells["env.arms"].tolist() == [2]
+
+
+def test_a_folder_of_format_1_opens_whole_reports_and_takes_more_cells():
+    shutil.copytree(ROOT / "tests/data/format_1", "o")
+    results = tftrun.load("o")
+    regrets = [8.507125, 9.673395, 9.25, 11.977565, 11.411469, 8.240748]
+    assert results.cells.regret.tolist() == pytest.approx(regrets)
+    assert [cell.runs.regret.mean() for cell in results] == pytest.approx(regrets)
+    assert (len(results.runs), len(results.curves), len(results.traces)) == (18, 72, 72)
+    assert len(results.one({"env": "replay"}).sample("reward").blocks) == 20
+    assert results.claims[["id", "verdict"]].to_numpy().tolist() == [["sample.regret", "holds"]]
+    assert main(["report", "o"]) == 0
+    assert "A sample study" in Path("o/report.html").read_text(encoding="utf-8")
+    tftrun.run(f"{SMALL} agent=bayesian out=o")
+    assert tftrun.load("o").cells.regret[:-1].tolist() == pytest.approx(regrets)

@@ -15,7 +15,7 @@ from tftrun.report.overview import RANKING, overview, stage_rankings
 from tftrun.report.palette import looks
 from tftrun.report.sensitivity import add_sensitivity
 from tftrun.report.tables import export, readable
-from tftrun.store.atomic import write_atomically
+from tftrun.store.atomic import clear_scratch, locked, write_atomically
 from tftrun.store.findings import Findings
 from tftrun.store.results import Results
 
@@ -56,10 +56,12 @@ def write_report(results: Results, out: Path) -> Path:
         cells=readable(tables["cells"]),
         provenance=sorted({_provenance(cell.summary.provenance) for cell in results}),
     )
-    _replace(out / "figures", files)
-    exported = {name: export(table).items() for name, table in tables.items()}
-    _replace(out / "tables", {f"{n}.{end}": data for n in exported for end, data in exported[n]})
-    write_atomically(out / "report.html", page.encode())
+    exported = {f"{n}.{end}": data for n in tables for end, data in export(tables[n]).items()}
+    with locked(out):
+        clear_scratch(out, out / "figures", out / "tables")
+        _replace(out / "figures", files)
+        _replace(out / "tables", exported)
+        write_atomically(out / "report.html", page.encode())
     return out / "report.html"
 
 

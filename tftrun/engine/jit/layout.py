@@ -8,12 +8,14 @@ descriptors own nothing, so kernels count no references and unbox no arguments.
 import ctypes
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
 from tftrun.checkpoint import Checkpoint
+from tftrun.engine.streams import WORDS
 from tftrun.engine.views import Attributes
 from tftrun.part import COMPILED
 from tftrun.protocol import is_part
@@ -104,21 +106,11 @@ class Image:
                     spans[(*route, name)] = byte_bounds(value)
                 elif kind == "rng":
                     state = value.bit_generator.ctypes.state_address
-                    spans[(*route, name)] = state, state + 40
+                    spans[(*route, name)] = state, state + 8 * (WORDS + 1)
                 elif isinstance(kind, Layout) and id(value) not in seen:
                     seen.add(id(value))
                     parts.append(((*route, name), value))
-        routes = list(spans)[:MOST_STORAGES]
-        groups: list[list[Route]] = []
-        reach = 0
-        for route in sorted(routes, key=spans.__getitem__):
-            start, end = spans[route]
-            if start >= reach:
-                groups.append([])
-            groups[-1].append(route)
-            reach = max(reach, end)
-        numbers = {route: min(map(routes.index, group)) for group in groups for route in group}
-        return tuple((route, numbers[route]) for route in routes)
+        return _number_overlaps(dict(islice(spans.items(), MOST_STORAGES)))
 
     def _remember(self, part: Any, array: np.ndarray) -> None:
         start, end = byte_bounds(array)
@@ -177,6 +169,20 @@ class Image:
             return value[index:].ctypes.data
         layout, row = self._place(owner)
         return next(row[word:].ctypes.data for field, _, word in layout.fields if field == name)
+
+
+def _number_overlaps(spans: dict[Route, tuple[int, int]]) -> tuple[tuple[Route, int], ...]:
+    """Numbers that depend on which spans overlap, and not on where they happen to lie."""
+    routes, reach = list(spans), 0
+    groups: list[list[Route]] = []
+    for route in sorted(routes, key=spans.__getitem__):
+        start, end = spans[route]
+        if start >= reach:
+            groups.append([])
+        groups[-1].append(route)
+        reach = max(reach, end)
+    numbers = {route: min(map(routes.index, group)) for group in groups for route in group}
+    return tuple((route, numbers[route]) for route in routes)
 
 
 def _attributes(part: Any) -> dict[str, Any]:
