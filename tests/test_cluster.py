@@ -122,28 +122,7 @@ def test_a_failing_cell_is_named_and_costs_no_other():
 
 
 @pytest.fixture
-def slurm(monkeypatch):
-    """sbatch keeps the script, and starts the array unless the file `state` says how its
-    tasks end. sacct reports that."""
-    programs = {
-        "srun": 'while [ "${1#-}" != "$1" ]; do [ $1 = --unbuffered ] || shift; shift; done; "$@"',
-        "sbatch": """
-            cat "$1" >> scripts
-            last=$(sed -n 's/.*--array=0-\\([0-9]*\\).*/\\1/p' "$1")
-            [ -f state ] || for task in $(seq 0 $last); do
-              export SLURM_JOB_ID=7$task SLURM_ARRAY_JOB_ID=7 SLURM_ARRAY_TASK_ID=$task
-              bash scripts &>> log &
-            done
-            echo Submitted batch job 7""",
-        "sacct": """
-            echo 'JobID|State|NodeList'
-            for task in 0 1; do echo "7_$task|$(cat state 2>&-)|node"; done""",
-        "scancel": "",
-    }
-    for name, script in programs.items():
-        write(f"bin/{name}", f"#!/bin/bash\n{script}\n")
-        Path("bin", name).chmod(0o755)
-    monkeypatch.setenv("PATH", f"{Path('bin').resolve()}:{os.environ['PATH']}")
+def slurm(mock_slurm):
     write(
         "own/hydra/launcher/ours.yaml",
         "defaults: [submitit_slurm]\npartition: long\narray_parallelism: 2\ncpus_per_task: 2",

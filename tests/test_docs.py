@@ -1,6 +1,63 @@
-import runpy
+"""The docs are current, and what they tell a reader to type works."""
 
-from support import ROOT
+import os
+import re
+import runpy
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import ROOT, write
+
+import tftrun
+from tftrun.cli.main import main
+
+PAGES = {page.stem: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+TEXTS = {name: page.read_text(encoding="utf-8") for name, page in PAGES.items()}
+ELSEWHERE = {"pip", "./reproduce.sh", "tests/run.sh"}
+"""test_install.py covers the first, a test below the second, and the third is what runs this."""
+
+
+def blocks(page):
+    return re.findall(r"```(sh|python)\n(.*?)```", TEXTS[page], re.DOTALL)
+
+
+@pytest.mark.parametrize("page", list(filter(blocks, PAGES)))
+def test_a_pages_commands_work_in_order(page, mock_slurm, monkeypatch, capsys):
+    monkeypatch.setenv("SLURM_CPUS_PER_TASK", "1")  # the other cores are running other tests
+    shutil.copytree(ROOT / "examples", "examples")
+    for language, code in blocks(page):
+        if language == "python":
+            exec(code, {})
+            assert capsys.readouterr().out
+            continue
+        for line in code.replace("\\\n", "").splitlines():
+            program, *words = shlex.split(line, comments=True)
+            if program not in ELSEWHERE:
+                assert (program, main(words)) == ("tftrun", 0), capsys.readouterr().err
+                assert capsys.readouterr().out
+
+
+def test_reproduce_runs_a_study_and_its_report():
+    shutil.copytree(ROOT / "conf", "conf")
+    shutil.copy(ROOT / "reproduce.sh", ".")
+    write(".ci/venv.sh", f'export PATH="{Path(sys.executable).parent}:{os.environ["PATH"]}"')
+    subprocess.run(["./reproduce.sh", "--quick", "published"], check=True, capture_output=True)
+    assert len(tftrun.load("outputs/quick/published").claims) == 12
+    assert Path("outputs/quick/published/report.html").is_file()
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", TEXTS[page]):
+        file = PAGES[page].parent / target if target else PAGES[page]
+        assert file.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", file.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
 
 
 def test_the_options_page_is_current():

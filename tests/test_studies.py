@@ -1,8 +1,9 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
-from support import CATALOG, write
+from support import CATALOG, ROOT, write
 
 import tftrun
 from tftrun.cli.main import main
@@ -34,6 +35,8 @@ def test_tracking_verdicts_follow_the_closed_forms():
     assert found["mismatch_split"] == found["best_gain_one_arm"] == found["kalman_gain"] == "holds"
     assert found["cannot_keep_up"] == found["best_gain_four_arms"] == "fails"
     assert found["linear_rule"] == "depends"
+    page = (ROOT / "docs/claims.md").read_text(encoding="utf-8").partition("## exploration")[0]
+    assert dict(re.findall(r"`(\w+)` \|.*\| (\w+) \|", page)).keys() == found.keys()
 
 
 def test_tuning_uses_other_seeds_and_flags_a_choice_at_the_edge():

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import loky
 import numpy as np
+import psutil
 
 from tftrun.cell import Cell, Config
 from tftrun.engine.assemble import assemble_idle
@@ -43,7 +44,7 @@ def usable_cores() -> int:
 
 def usable_memory() -> float:
     """The machine's memory, or the limit of a container or a Slurm job if that is less."""
-    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+    limits = [psutil.virtual_memory().total]
     groups = Path("/proc/self/cgroup")
     for line in groups.read_text().splitlines() if groups.exists() else []:
         _, kind, group = line.split(":", 2)

@@ -3,10 +3,12 @@
 import math
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import ExitStack, contextmanager
 from itertools import chain, islice
 from multiprocessing import resource_tracker
 from pathlib import Path
@@ -107,17 +109,13 @@ class Pool(Runner):
             self._executor = loky.ProcessPoolExecutor(
                 self.workers, initializer=_attend, initargs=(os.getpid(),), env=ONE_THREAD
             )
-            resource_tracker.ensure_running()  # starting it unblocks SIGINT
-        # Workers inherit the mask, so Ctrl-C reaches the parent alone, even while they start.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         try:
-            return self._executor.submit(work, job)
+            with _sigint_held():
+                return self._executor.submit(work, job)
         except loky.BrokenProcessPool as error:
             broken: Future[Result] = Future()
             broken.set_exception(error)
             return broken
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
     def stop(self) -> None:
         if self._executor is not None:
@@ -129,12 +127,24 @@ def _lost(future: Future[Result]) -> bool:
     return isinstance(future.exception(), loky.BrokenProcessPool)
 
 
+@contextmanager
+def _sigint_held() -> Iterator[None]:
+    """Workers inherit the mask, so Ctrl-C reaches the parent alone, even while they start."""
+    with ExitStack() as held:
+        if sys.platform != "win32":
+            resource_tracker.ensure_running()  # starting it would lift the mask
+            usual = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            held.callback(signal.pthread_sigmask, signal.SIG_SETMASK, usual)
+        yield
+
+
 def _attend(parent: int) -> None:
-    """In a worker: exit when the parent is gone."""
+    """In a worker: leave Ctrl-C to the parent, and exit when the parent is gone."""
 
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(0.2)
         os._exit(1)
 
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
