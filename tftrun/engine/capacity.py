@@ -61,7 +61,7 @@ def needs(config: Config) -> Needs:
     curves = sum(np.size(getattr(m, name)) for m in parts.metrics for name in m.curves)
     rows = config.runs * (width + 2)
     points = min(config.points, config.steps) * curves * (3 + min(config.traces, config.runs))
-    sums = 8 * block_runs(config) * width
+    sums = 14 * block_runs(config) * width  # four stretches, four windows, and copies
     state = _array_bytes([parts.drift, parts.env, parts.actor, *parts.metrics])
     base = PROCESS + READING * sum(path.stat().st_size for path in config.inputs())
     return Needs(
