@@ -1,5 +1,7 @@
 """The study interface."""
 
+from collections.abc import Callable, Sequence
+
 from tftrun.store.findings import Analysis, Findings
 from tftrun.store.results import Results
 from tftrun.studies.lab import Lab
@@ -8,6 +10,9 @@ from tftrun.studies.lab import Lab
 class Study:
     """The analysis of a study's stages. The constructor takes the other keys of its YAML file."""
 
+    title = ""
+    sections: Sequence[Callable[[Results, Findings], None]] = ()
+    """Each adds its claims, tables and figures, in the order of the report."""
     least_steps = 1
 
     def objection(self, steps: int) -> str | None:
@@ -19,6 +24,9 @@ class Study:
     def analyse(self, results: Results, lab: Lab) -> Findings:
         """Draw claims and figures from the stages. `lab` can play more cells that depend on them.
 
-        By default a study claims nothing, and its report compares its cells.
+        A study without sections claims nothing, and its report compares its cells.
         """
-        return Findings(Analysis(title=f"Study: {lab.study}"))
+        findings = Findings(Analysis(title=self.title or f"Study: {lab.study}"))
+        for section in self.sections:
+            section(results, findings)
+        return findings
