@@ -12,6 +12,7 @@ from tftrun.store.findings import Findings, Layer, Panel
 from tftrun.store.results import Results
 from tftrun.studies.lab import Lab
 from tftrun.studies.tuning import TUNING_SEEDS
+from tftrun.studies.verdicts import gap
 from tftrun.theory.intervals import Estimate, Sample
 from tftrun.theory.level import fit_level
 
@@ -86,8 +87,7 @@ def recommend(lab: Lab, world: list[str], data: Rewards, sign: int, findings: Fi
 
 def _gain(tested: Results, name: str) -> Estimate:
     """What an agent gains a step over the fixed arm."""
-    agent, fixed = (tested.named(agent=each).one() for each in (name, FIXED))
-    return (agent.sample("reward") - fixed.sample("reward")).interval()
+    return gap(tested.named(agent=name).one(), tested.named(agent=FIXED).one(), "reward")
 
 
 def _usurper(data: Rewards, sign: int, arm: int) -> str | None:

@@ -101,8 +101,8 @@ class Results:
         """The cells that have these settings."""
         return Results(c for c in self if all(c.settings.get(k) == v for k, v in wanted.items()))
 
-    def stage(self, name: str) -> "Results":
-        return Results(cell for cell in self if cell.entry.stage == name)
+    def stage(self, *names: str) -> "Results":
+        return Results(cell for name in names for cell in self if cell.entry.stage == name)
 
     def named(self, **names: str) -> "Results":
         """The cells that a study calls by these names: `named(world="Walk", agent="Kalman")`."""

@@ -41,7 +41,7 @@ def injection(results: Results, findings: Findings) -> None:
             estimate=min(rises, default=None),
         ),
     )
-    findings.table("injection", tabulate(cells, {}, "trust_0", "injected_0", "belief_mse"))
+    findings.table("injection", tabulate(cells, "trust_0", "injected_0", "belief_mse"))
     findings.draw(
         "injection",
         "Under fixed trust: the squared error that answers add over a run, and the mean error.",

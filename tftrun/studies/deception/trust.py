@@ -13,8 +13,7 @@ TRUSTING, FIXED, NEVER = "Trusting", "Fixed trust", "Never asking"
 
 
 def cell(results: Results, world: str, agent: str) -> StoredCell:
-    stage = "tuned" if agent.startswith("Tuned") else "sources"
-    return results.stage(stage).named(world=world, agent=agent).one()
+    return results.stage("sources", "tuned").named(world=world, agent=agent).one()
 
 
 def over_time(results: Results, findings: Findings) -> None:
@@ -43,7 +42,7 @@ def over_time(results: Results, findings: Findings) -> None:
 def against_silence(results: Results, findings: Findings) -> None:
     found = {
         (c.world, c.agent): ratio(c, cell(results, c.world, NEVER), "regret")
-        for c in [*results.stage("sources"), *results.stage("tuned")]
+        for c in results.stage("sources", "tuned")
         if c.agent != NEVER
     }
     findings.show(

@@ -18,7 +18,7 @@ CONVERGED = 0.95
 
 def main(results: Results) -> Results:
     """Seven environments, and every agent that fits them."""
-    return Results([*results.stage("games"), *results.stage("bandits")])
+    return results.stage("games", "bandits")
 
 
 def cell(results: Results, world: str, agent: str) -> StoredCell:

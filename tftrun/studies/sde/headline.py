@@ -190,7 +190,7 @@ def _draw_environments(readings: dict[str, Reading], findings: Findings) -> None
 
 
 def curves(results: Results, findings: Findings) -> None:
-    cells = [*results.stage("model"), *results.stage("prediction")]
+    cells = results.stage("model", "prediction")
     for metric, label in (("regret", "Cumulative regret"), ("value_error", "Value error")):
         findings.stack(metric, (cell.curve(metric) for cell in cells))
         line = Layer(mark="line", table=metric, x="step", y="mean", by="agent")
