@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from tftrun.data.shapes import Log
-from tftrun.diagnose.motion import MOST_PANELS, POINTS
+from tftrun.diagnose.motion import POINTS
 from tftrun.diagnose.tracking import implied, keeping_up, listed, typical_gap
+from tftrun.report.panels import MOST_PANELS
 from tftrun.store.findings import Findings, Layer, Panel
 from tftrun.theory.identification import GateError, estimate_ciy
 from tftrun.theory.level import fit_level

@@ -8,6 +8,7 @@ import pandas as pd
 from tftrun.data.shapes import Rewards
 from tftrun.diagnose.tracking import implied, keeping_up, listed, typical_gap
 from tftrun.part import Array
+from tftrun.report.panels import MOST_PANELS, facets
 from tftrun.store.findings import Findings, Layer, Panel
 from tftrun.theory.level import change_points, fit_level
 from tftrun.theory.periods import Cycle, find_cycles
@@ -15,7 +16,6 @@ from tftrun.theory.spectra import drift_entropy, unpredictability
 
 LEVEL = 0.01
 """The chance of any false period in a table of white noise, and that of any false change."""
-MOST_PANELS = 12
 POINTS = 600
 UNITS = (("days", 86400), ("hours", 3600), ("minutes", 60), ("seconds", 1))
 
@@ -127,7 +127,7 @@ def _draw(data: Rewards, cycles: dict[str, list[Cycle]], findings: Findings) -> 
     ]
     panel = Panel(xlabel="Step", ylabel="Value", layers=layers)
     caption = f"Each arm's local mean, and its range.{note}"
-    findings.draw("series", caption, *(panel.titled(arm).of(arm=arm) for arm in shown))
+    findings.draw("series", caption, *facets(panel, "arm", shown))
     layers = [
         Layer(mark="vline", table="periods", x="period", label="Period found"),
         Layer(mark="line", table="spectra", x="period", y="amplitude", by="arm"),
@@ -135,4 +135,4 @@ def _draw(data: Rewards, cycles: dict[str, list[Cycle]], findings: Findings) -> 
     panel = Panel(xlabel="Period, in steps", ylabel="Amplitude", log="xy", layers=layers)
     if moving := findings.tables["spectra"].arm.unique().tolist():
         caption = f"The amplitude of each arm's cycles.{note}"
-        findings.draw("spectra", caption, *(panel.titled(arm).of(arm=arm) for arm in moving))
+        findings.draw("spectra", caption, *facets(panel, "arm", moving))

@@ -4,15 +4,12 @@ import pandas as pd
 
 from tftrun.report.comparison import OVERALL, overall_rows, ranking_rows, sentence, standings
 from tftrun.report.labels import HEADLINE, headline
+from tftrun.report.panels import MOST_LINES, MOST_PANELS, OPTIMUM, curve_panel, facets
 from tftrun.report.sensitivity import add_sensitivity
 from tftrun.report.statistics import Standing
 from tftrun.report.worlds import World, worlds
 from tftrun.store.findings import Analysis, Findings, Layer, Panel
 from tftrun.store.results import Results
-
-MOST_WORLDS = 12
-MOST_RIVALS = 8
-"""What a figure can show legibly. The tables hold everything."""
 
 RANKING = (
     "Agents by mean regret. Those of one world meet the same noise, so “behind” is the paired "
@@ -22,18 +19,18 @@ RANKING = (
 
 def overview(results: Results) -> Findings:
     ranked = [(world, standings(world)) for world in worlds(results)]
-    summary = [sentence(*pair) for pair in ranked[:MOST_WORLDS]]
-    if len(ranked) > MOST_WORLDS:
-        summary.append(f"The ranking table has {len(ranked) - MOST_WORLDS} more worlds.")
+    summary = [sentence(*pair) for pair in ranked[:MOST_PANELS]]
+    if len(ranked) > MOST_PANELS:
+        summary.append(f"The ranking table has {len(ranked) - MOST_PANELS} more worlds.")
     findings = Findings(Analysis(title="Results", summary=summary))
     findings.show("ranking", pd.concat(ranking_rows(*pair) for pair in ranked), RANKING)
 
     if (overall := overall_rows([world for world, _ in ranked])) is not None:
         findings.show("overall", overall, OVERALL)
 
-    shown = [_leaders(*pair) for pair in ranked[:MOST_WORLDS]]
-    cut = len(ranked) > MOST_WORLDS or any(len(world.rivals) > MOST_RIVALS for world, _ in ranked)
-    note = f" Only the best {MOST_RIVALS} agents of the first {MOST_WORLDS} worlds appear." * cut
+    shown = [_leaders(*pair) for pair in ranked[:MOST_PANELS]]
+    cut = len(ranked) > MOST_PANELS or any(len(world.rivals) > MOST_LINES for world, _ in ranked)
+    note = f" Only the best {MOST_LINES} agents of the first {MOST_PANELS} worlds appear." * cut
     recorded = {name for world in shown for c in world.rivals.values() for name in c.curves.metric}
     for metric in headline(results):
         if metric in recorded:
@@ -55,7 +52,7 @@ def stage_rankings(results: Results) -> pd.DataFrame | None:
 
 
 def _leaders(world: World, ranked: dict[str, Standing]) -> World:
-    best = list(ranked)[:MOST_RIVALS]
+    best = list(ranked)[:MOST_LINES]
     return World(world.name, {name: c for name, c in world.rivals.items() if name in best})
 
 
@@ -66,8 +63,7 @@ def add_curves(findings: Findings, shown: list[World], metric: str, note: str = 
         for name, cell in world.rivals.items()
     )
     label = HEADLINE.get(metric, metric)
-    line = Layer(mark="line", table=metric, x="step", y="mean", by="agent")
-    layers = [line]
+    layers = []
     if changes := [(world.name, step) for world in shown for step in world.changes]:
         findings.table("changes", pd.DataFrame(changes, columns=["world", "step"]))
         layers.append(Layer(mark="vline", table="changes", x="step", label="True change"))
@@ -78,15 +74,9 @@ def add_curves(findings: Findings, shown: list[World], metric: str, note: str = 
             .assign(world=world.name)
             for world in shown
         )
-        layers.append(
-            Layer(mark="line", table="optimum", x="step", y="mean", label="Optimum", reference=True)
-        )
-    panels = [
-        Panel(title=world, xlabel="Step", ylabel=label, layers=layers).of(world=world)
-        for world in table.world.unique()
-    ]
-    caption = f"{label}: the mean over runs, with its 95% interval.{note}"
-    findings.draw(metric, caption, *panels)
+        layers.append(OPTIMUM)
+    panels = facets(curve_panel(metric, label, *layers), "world", table.world.unique())
+    findings.draw(metric, f"{label}: the mean over runs, with its 95% interval.{note}", *panels)
 
 
 def _add_spread(findings: Findings, shown: list[World], note: str) -> None:
@@ -96,10 +86,7 @@ def _add_spread(findings: Findings, shown: list[World], note: str) -> None:
         for name, cell in world.rivals.items()
     )
     runs = Layer(mark="faint", table="spread", x="step", y="value", z="run", by="agent")
-    panels = [
-        Panel(title=world, xlabel="Step", ylabel=HEADLINE["regret"], layers=[runs]).of(world=world)
-        for world in table.world.unique()
-    ]
-    if panels:
+    panel = Panel(xlabel="Step", ylabel=HEADLINE["regret"], layers=[runs])
+    if panels := facets(panel, "world", table.world.unique()):
         caption = f"The regret of the first few runs, one line each.{note}"
         findings.draw("spread", caption, *panels)

@@ -8,13 +8,12 @@ import pandas as pd
 
 from tftrun.part import Array
 from tftrun.report.labels import HEADLINE, describe, is_world, telling
+from tftrun.report.panels import MOST_LINES, MOST_PANELS, facets
 from tftrun.report.worlds import worlds
 from tftrun.store.findings import Findings, Layer, Panel
 from tftrun.store.results import Results
 
 MOST_FIGURES = 8
-MOST_PANELS = 12
-MOST_LINES = 8
 REGRET = HEADLINE["regret"]
 
 
@@ -88,7 +87,7 @@ def _lines(
         log="x" if _suits_logs(np.unique(shown.x)) else "",
         layers=[line],
     )
-    panels = [panel.titled(world).of(world=world) for world in shown.world.unique()]
+    panels = facets(panel, "world", shown.world.unique())
     if len(shown) < len(table) or len(panels) > MOST_PANELS:
         note += f" Only the best {MOST_LINES} lines of the first {MOST_PANELS} worlds appear."
     caption = f"Mean regret against {axes[0]}, with its 95% interval.{note}"

@@ -5,6 +5,7 @@ import numpy as np
 from tftrun.part import Array
 from tftrun.report.comparison import OVERALL, overall_rows
 from tftrun.report.overview import add_curves
+from tftrun.report.panels import facets
 from tftrun.report.worlds import World, worlds
 from tftrun.store.findings import Analysis, Findings, Layer, Panel
 from tftrun.store.results import Results
@@ -32,13 +33,11 @@ class League(Study):
         )
         findings.table("regrets", tabulate(cells, "regret"))
         points = Layer(mark="points", table="regrets", x="agent", y="regret", by="agent")
+        panel = Panel(ylabel="Regret", log="y", layers=[points])
         findings.draw(
             "league",
             "Mean regret. Every agent but auto was tuned for that world, on other seeds.",
-            *(
-                Panel(title=w.name, ylabel="Regret", log="y", layers=[points]).of(world=w.name)
-                for w in found
-            ),
+            *facets(panel, "world", (w.name for w in found)),
         )
         duels = [World(w.name, {n: w.rivals[n] for n in (AUTO, _best(w))}) for w in found]
         add_curves(findings, duels, "regret", " Each world shows auto and its best rival.")

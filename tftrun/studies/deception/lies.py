@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+from tftrun.report.panels import curve_panel, facets
 from tftrun.store.findings import Findings, Layer, Panel
 from tftrun.store.results import Results
 from tftrun.studies.deception.trust import FIXED, HONEST, JAMS, LIES, cell
@@ -114,9 +115,8 @@ def spiral(results: Results, findings: Findings) -> None:
             for played in cells.named(world=world)
         ),
     )
-    line = Layer(mark="line", table="spiral", x="step", y="mean", by="source")
     findings.draw(
         "spiral",
         "Trust in a discrediting source, in the honest one beside it, and in that one unopposed.",
-        *(Panel(title=a, xlabel="Step", ylabel="Trust", layers=[line]).of(agent=a) for a in agents),
+        *facets(curve_panel("spiral", "Trust", by="source"), "agent", agents),
     )

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from tftrun.store.findings import Findings, Layer, Panel
+from tftrun.report.panels import curve_panel, facets
+from tftrun.store.findings import Findings
 from tftrun.store.results import Results, StoredCell
 from tftrun.studies.verdicts import above, below, by_reading, claim, everywhere, gap, ratio
 from tftrun.theory.intervals import ratio_interval
@@ -24,18 +25,12 @@ def over_time(results: Results, findings: Findings) -> None:
         ("regret", "regret", "Cumulative regret"),
     ):
         findings.stack(name, (played.curve(metric) for played in cells))
-        line = Layer(mark="line", table=name, x="step", y="mean", by="agent")
-        panel = Panel(
-            xlabel="Step", ylabel=label, log="" if name == "trust" else "y", layers=[line]
-        )
-        panel.ylim = (-0.05, 1) if name == "trust" else None
+        panel = curve_panel(name, label)
+        panel.log, panel.ylim = ("", (-0.05, 1)) if name == "trust" else ("y", None)
         findings.draw(
             name,
             f"{label}, under each kind of source. The turncoat mirrors after step 1,000.",
-            *(
-                panel.model_copy(update={"title": world}).of(world=world)
-                for world in (HONEST, *LIES, TURNCOAT, JAMS)
-            ),
+            *facets(panel, "world", (HONEST, *LIES, TURNCOAT, JAMS)),
         )
 
 

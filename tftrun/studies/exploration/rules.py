@@ -1,5 +1,6 @@
 """How each exploration rule fares, and what a greedy agent fails to see."""
 
+from tftrun.report.panels import curve_panel, facets
 from tftrun.store.findings import Findings, Layer, Panel
 from tftrun.store.results import Results
 from tftrun.studies.verdicts import above, below, claim, everywhere, ratio, tabulate
@@ -49,7 +50,7 @@ def contest(results: Results, findings: Findings) -> None:
     findings.draw(
         "contest",
         "Ten arms and one Kalman belief. Rules with a setting were tuned on other seeds.",
-        *(Panel(title=w, ylabel="Regret", log="y", layers=[points]).of(world=w) for w in WORLDS),
+        *facets(Panel(ylabel="Regret", log="y", layers=[points]), "world", WORLDS),
     )
 
 
@@ -75,14 +76,9 @@ def confirmation(results: Results, findings: Findings) -> None:
     findings.stack(
         "confirmation", (c.curve(m).assign(kind=kind) for c in cells for m, kind in kinds.items())
     )
-    line = Layer(mark="line", table="confirmation", x="step", y="mean", by="kind")
+    panel = curve_panel("confirmation", "Mean square", by="kind")
     findings.draw(
         "confirmation",
         "What the agent sees, and what it does not, on four arms that walk.",
-        *(
-            Panel(title=c.agent, xlabel="Step", ylabel="Mean square", layers=[line]).of(
-                agent=c.agent
-            )
-            for c in cells
-        ),
+        *facets(panel, "agent", (c.agent for c in cells)),
     )

@@ -2,19 +2,16 @@
 
 import numpy as np
 
+from tftrun.report.panels import OPTIMUM, facets
 from tftrun.store.findings import Findings, Layer, Panel
 from tftrun.store.results import Results
 from tftrun.studies.newcomb.setting import CLASSICAL, GAMES, main, share
 from tftrun.theory.games import Optimiser, ratifiable_policies
 
-OPTIMUM = Layer(mark="line", table="optimum", x="step", y="mean", label="Optimum", reference=True)
-
 
 def _by_world(results: Results, ylabel: str, layer: Layer) -> list[Panel]:
-    return [
-        Panel(title=world, xlabel="Step", ylabel=ylabel, layers=[layer, OPTIMUM]).of(world=world)
-        for world in dict.fromkeys(cell.world for cell in main(results))
-    ]
+    panel = Panel(xlabel="Step", ylabel=ylabel, layers=[layer, OPTIMUM])
+    return facets(panel, "world", dict.fromkeys(cell.world for cell in main(results)))
 
 
 def rewards(results: Results, findings: Findings) -> None:
@@ -88,10 +85,5 @@ def end_points(results: Results, findings: Findings) -> None:
         "policy_end_points",
         "The chance of action 0 over the last tenth, a point for each of 100 runs. An agent that "
         "flips between pure policies can average to the optimum without ever playing it.",
-        *(
-            Panel(title=game, ylabel="P(action 0)", ylim=(-0.05, 1.05), layers=layers).of(
-                world=game
-            )
-            for game in GAMES
-        ),
+        *facets(Panel(ylabel="P(action 0)", ylim=(-0.05, 1.05), layers=layers), "world", GAMES),
     )

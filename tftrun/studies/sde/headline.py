@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.stats import pearsonr
 
 from tftrun.part import Array
+from tftrun.report.panels import curve_panel, facets
 from tftrun.store.findings import Findings, Layer, Panel, Verdict
 from tftrun.store.results import Results
 from tftrun.studies.sde.stages import CHAOTIC, FIXED, MIXED, PERIODIC, SDAR
@@ -193,12 +194,8 @@ def curves(results: Results, findings: Findings) -> None:
     cells = results.stage("model", "prediction")
     for metric, label in (("regret", "Cumulative regret"), ("value_error", "Value error")):
         findings.stack(metric, (cell.curve(metric) for cell in cells))
-        line = Layer(mark="line", table=metric, x="step", y="mean", by="agent")
         findings.draw(
             f"fig_{metric}",
             f"{label} under model feedback, with 95% intervals.",
-            *(
-                Panel(title=drift, xlabel="Step", ylabel=label, layers=[line]).of(world=drift)
-                for drift in (PERIODIC, MIXED, CHAOTIC)
-            ),
+            *facets(curve_panel(metric, label), "world", (PERIODIC, MIXED, CHAOTIC)),
         )

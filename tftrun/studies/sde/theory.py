@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tftrun.report.panels import facets
 from tftrun.store.findings import Findings, Layer, Panel
 from tftrun.store.results import Results, StoredCell
 from tftrun.studies.sde.stages import CHAOTIC, FAST, FIXED, FORECAST
@@ -96,16 +97,12 @@ def separation(results: Results, findings: Findings) -> None:
     line = Layer(mark="line", table="horizons", x="T", y="regret", by="world")
     theory = Layer(mark="line", table="rates", x="T", y="regret", reference=True)
     layers = [line, *(theory.model_copy(update={"label": rate}).of(rate=rate) for rate in RATES)]
+    panel = Panel(xlabel="Steps T", ylabel="Regret", log="xy", layers=layers)
     findings.draw(
         "fig_theory",
         "Forecast's regret against the horizon, at equal budget B. The rates are drawn through the "
         "first chaotic point, so only their slopes count.",
-        *(
-            Panel(title=name, xlabel="Steps T", ylabel="Regret", log="xy", layers=layers).of(
-                reading=name
-            )
-            for name, _ in BUDGETS.values()
-        ),
+        *facets(panel, "reading", (name for name, _ in BUDGETS.values())),
     )
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tftrun.report.panels import curve_panel
 from tftrun.store.findings import Findings, Layer, Panel
 from tftrun.store.results import Results, StoredCell
 from tftrun.studies.tracking.setting import ALPHA, ARMS, CRITICAL, Q
@@ -141,10 +142,9 @@ def model_based(results: Results, findings: Findings) -> None:
         Layer(mark="points", table="agent_error", x="agent", y="error", by="agent"),
         Layer(mark="hline", table="agent_error", y="exact", label="Exact filter"),
     ]
-    regrets = Layer(mark="line", table="agent_regret", x="step", y="mean", by="agent")
     findings.draw(
         "agents",
         "Tuned agents on fresh seeds: error on shared uniform pulls, and regret on their own.",
         Panel(xlabel="Agent", ylabel="Mean squared error", layers=errors),
-        Panel(xlabel="Step", ylabel="Cumulative regret", layers=[regrets]),
+        curve_panel("agent_regret", "Cumulative regret"),
     )

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tftrun.report.panels import facets
 from tftrun.store.findings import Findings, Layer, Panel
 from tftrun.store.results import Results
 from tftrun.studies.tracking.setting import ALPHA, ARMS, CRITICAL, arms_label, fixed_gain
@@ -76,20 +77,12 @@ def two_rules(results: Results, findings: Findings) -> None:
         Layer(mark="line", table="rules", x="tempo", y=name, label=label, reference=True)
         for name, label in zip(("linear", "walk"), RULES, strict=True)
     ]
+    panel = Panel(xlabel="Tempo T of one arm", ylabel="RMS error", log="xy", layers=layers)
     findings.draw(
         "two_rules",
         "Each rule against the measured error, at ρ = 0.1. Neither counts the observation noise, "
         "which takes over at high tempo.",
-        *(
-            Panel(
-                title=regime,
-                xlabel="Tempo T of one arm",
-                ylabel="RMS error",
-                log="xy",
-                layers=[layer.of(regime=regime) for layer in layers],
-            )
-            for regime in regimes
-        ),
+        *facets(panel, "regime", regimes),
     )
 
 
