@@ -39,7 +39,9 @@ def values(tables, policies):
 def test_optimal_and_ratifiable_policies(game, best, value, ratifiable):
     env = started(f"env={game}")
     assert (env.best_policy()[0], env.best) == pytest.approx((best, value))
-    assert sorted(policy[0] for policy in env.ratifiable()) == pytest.approx(ratifiable)
+    actions = range(env.actions)
+    table = np.array([[env.action_value(pure, a) for a in actions] for pure in np.eye(env.actions)])
+    assert sorted(policy[0] for policy in ratifiable_policies(table)) == pytest.approx(ratifiable)
 
 
 @given(TABLES)

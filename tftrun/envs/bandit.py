@@ -95,10 +95,6 @@ class Bandit(Env):
     def action_value(self, policy: Array, action: int) -> float:
         return self.means[action]
 
-    def ratifiable(self) -> list[Array]:
-        """Nothing reads the policy, so these are the best arms."""
-        return list(np.eye(self.actions)[self.means == self.means.max()])
-
 
 @compiled
 class GaussianBandit(Bandit):

@@ -10,13 +10,7 @@ from tftrun.drift.base import Drift
 from tftrun.envs.base import Env, nominal_range
 from tftrun.part import Array, NonNegative, Probability, Rng, Size, Square, compiled
 from tftrun.protocol import Play, Trait, draw
-from tftrun.theory.games import (
-    Optimiser,
-    fold_accuracy,
-    policy_value,
-    ratifiable_policies,
-    reading_weight,
-)
+from tftrun.theory.games import Optimiser, fold_accuracy, policy_value, reading_weight
 
 
 @compiled
@@ -97,9 +91,6 @@ class Game(Env):
         for prediction in range(len(self.prediction)):
             total += policy[prediction] * self.table[prediction, action]
         return total
-
-    def ratifiable(self) -> list[Array]:
-        return ratifiable_policies(self.table)
 
 
 def _base(table: Array | None, payoffs: list[list[float]] | None, arms: int | None) -> Array:

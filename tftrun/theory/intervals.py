@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaincinv, stdtrit
 
+RESAMPLES = 1000
+
 
 class Estimate(NamedTuple):
     """A value and its 95% interval, which is unbounded when the data cannot give one."""
@@ -32,19 +34,15 @@ class Estimate(NamedTuple):
         """The three columns that tables and figures read."""
         return {name: self.mean, f"{name}_low": self.low, f"{name}_high": self.high}
 
-    @classmethod
-    def exact(cls, value: float) -> "Estimate":
-        return cls(value, value, value)
-
 
 def t_radius(sem: ArrayLike, count: int, level: float = 0.95) -> np.ndarray:
     """Half the width of Student's interval for a mean of `count` values."""
     return np.asarray(sem) * stdtrit(count - 1, (1 + level) / 2)
 
 
-def mean_interval(values: ArrayLike, level: float = 0.95) -> Estimate:
+def mean_interval(values: ArrayLike) -> Estimate:
     """Student's interval for the mean of independent runs."""
-    return Sample(np.asarray(values, dtype=float)).interval(level)
+    return Sample(np.asarray(values, dtype=float)).interval()
 
 
 @dataclass(frozen=True)
@@ -100,14 +98,14 @@ def proportion(events: ArrayLike) -> Estimate:
     return Estimate(hits / count, float(low), float(high))
 
 
-def bootstrap(statistic: Callable[..., float], *strata: np.ndarray, draws: int = 1000) -> Estimate:
+def bootstrap(statistic: Callable[..., float], *strata: np.ndarray) -> Estimate:
     """The percentile interval of `statistic(*strata)`, resampling each stratum's rows apart."""
     rng = np.random.default_rng(0)
     with np.errstate(all="ignore"):
         value = float(statistic(*strata))
         values = [
             statistic(*(rows[rng.integers(len(rows), size=len(rows))] for rows in strata))
-            for _ in range(draws)
+            for _ in range(RESAMPLES)
         ]
     if min(map(len, strata)) < 2 or not np.isfinite([value, *values]).all():
         return Estimate(value, -math.inf, math.inf)
