@@ -8,12 +8,13 @@ from numpy.typing import ArrayLike
 from tftrun.cell import Config
 from tftrun.config.cells import sweep
 from tftrun.config.request import Request
+from tftrun.drift.base import fold
 from tftrun.engine.assemble import assemble
 from tftrun.engine.streams import ROLES
-from tftrun.envs.mdp import fold, kernel_motion
+from tftrun.envs.mdp import kernel_motion
 from tftrun.errors import suggestion
 from tftrun.part import Array
-from tftrun.theory.planning import check_kernel, drift_directions, random_mdp
+from tftrun.theory.planning import check_kernels, drift_directions, random_mdp
 from tftrun.theory.spectra import LEAST_STEPS, drift_entropy
 
 
@@ -33,7 +34,7 @@ def inject_drift(
 ) -> Array:
     """T kernels that drift around `P_base`. The types are the ten of `study=sde`."""
     base = np.asarray(P_base, dtype=float)
-    check_kernel(base, "P_base", "states × actions × states")
+    check_kernels(base)
     states, actions, _ = base.shape
     rng = np.random.default_rng([seed, 1])
     world = f"env.states={states} env.actions={actions} steps={T} drift.amplitude={amplitude}"
@@ -46,10 +47,7 @@ def inject_drift(
 def compute_sd(P_seq: ArrayLike, P_base: ArrayLike) -> float:
     """The mean spectral entropy of each row's distance ‖Pₜ − P₀‖₁: from 0, one tone, to 1."""
     sequence, base = np.asarray(P_seq, dtype=float), np.asarray(P_base, dtype=float)
-    check_kernel(sequence, "P_seq", "steps × states × actions × states")
-    check_kernel(base, "P_base", "states × actions × states")
-    if sequence.shape[1:] != base.shape:
-        raise ValueError(f"P_seq has shape {sequence.shape}, but P_base has {base.shape}")
+    check_kernels(base, sequence)
     if len(sequence) < LEAST_STEPS:
         raise ValueError(f"P_seq is too short: a spectrum needs at least {LEAST_STEPS} kernels")
     return drift_entropy(kernel_motion(sequence, base).distances)

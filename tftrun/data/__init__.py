@@ -1,1 +1,1 @@
-"""Reads users' tables as people really save them, and refuses what could be misread."""
+"""Reads users' files as people really save them, and refuses what could be misread."""

@@ -43,3 +43,8 @@ def reflect(x: float, low: float, high: float) -> float:
         return x
     width = high - low
     return high - abs((x - low) % (2 * width) - width)
+
+
+def fold(x: Array) -> Array:
+    """`reflect` into [−1, 1], for arrays."""
+    return x if abs(x).max() <= 1 else 1 - abs((x + 1) % 4 - 2)

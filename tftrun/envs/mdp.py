@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field, FilePath
 
-from tftrun.drift.base import Drift
+from tftrun.data.mdp import read_mdp
+from tftrun.drift.base import Drift, fold
 from tftrun.envs.base import Env, Motion
-from tftrun.envs.feedback import Walker, sample_rows
-from tftrun.envs.mdp_file import read_mdp
+from tftrun.envs.walker import Walker
 from tftrun.part import Array, Count, Fraction, NonNegative, Positive, Rng, Size
 from tftrun.protocol import Briefing, Sighting, Trait, check_history
 from tftrun.theory.planning import Plan, drift_directions, evaluate, policy_iteration, random_mdp
@@ -121,7 +121,8 @@ class Mdp(Env):
             self.earned = evaluate(self.kernel, self.rewards, self.discount, policy)
         reward = self.earned.mean() * (1 - self.discount)
         if self.feedback == "samples":
-            return Sighting.of(reward, sample_rows(self.kernel, self.samples, self.rng))
+            counts = self.rng.multinomial(self.samples, self.kernel)
+            return Sighting.of(reward, counts.astype(float))
         if self.feedback == "trajectory":
             return Sighting.of(reward, self.walker.walk(self.kernel, policy))
         return Sighting.exactly(reward, self.kernel)
@@ -137,11 +138,6 @@ class Mdp(Env):
             return kernel_motion(self.sequence[: len(history)], self.base)
         sizes = np.sqrt((self.directions**2).sum(axis=-1)).ravel()  # a row's entries move as one
         return Motion(abs(history) * self.lengths, history * sizes, self.variation(history))
-
-
-def fold(x: Array) -> Array:
-    """`reflect` into [−1, 1], for arrays."""
-    return x if abs(x).max() <= 1 else 1 - abs((x + 1) % 4 - 2)
 
 
 def kernel_motion(sequence: Array, base: Array) -> Motion:

@@ -61,9 +61,7 @@ def estimate_ciy(
     if effective.min() < LEAST_ROWS:
         rare = names[effective.argmin()]
         raise GateError("variation", f"action {rare} has the weight of under {LEAST_ROWS} rows")
-    if (
-        propensities is not None and regime != "B"
-    ):  # each action's weights should add up to the rows
+    if propensities is not None and regime != "B":  # each action's weights should sum to the rows
         if (abs(totals - len(action)) > 6 * np.sqrt(np.bincount(action, weights**2))).any():
             raise GateError("regime", "the propensities do not match how often actions were taken")
     elif regime != "B":

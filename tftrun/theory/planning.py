@@ -31,8 +31,17 @@ def drift_directions(kernel: Array, rng: Rng) -> Array:
     return directions
 
 
-def check_kernel(kernel: Array, name: str, axes: str) -> None:
-    """Raise unless `kernel` has these axes, of which the last three are a transition kernel."""
+def check_kernels(base: Array | None, sequence: Array | None = None) -> None:
+    """Raise unless whichever are given are a kernel P_base, and a sequence P_seq of its like."""
+    if sequence is not None:
+        _check_kernel(sequence, "P_seq", "steps × states × actions × states")
+    if base is not None:
+        _check_kernel(base, "P_base", "states × actions × states")
+        if sequence is not None and sequence.shape[1:] != base.shape:
+            raise ValueError(f"P_seq has shape {sequence.shape}, but P_base has {base.shape}")
+
+
+def _check_kernel(kernel: Array, name: str, axes: str) -> None:
     shape = kernel.shape
     if len(shape) != len(axes.split("×")) or shape[-1] != shape[-3] or not kernel.size:
         raise ValueError(f"{name} has shape {shape}, but must be {axes}")

@@ -1,15 +1,10 @@
-"""What an agent gets to see of a transition kernel."""
+"""What an agent sees of a transition kernel when it follows its own policy."""
 
 from bisect import bisect
 
 import numpy as np
 
 from tftrun.part import Array, Rng
-
-
-def sample_rows(kernel: Array, samples: int, rng: Rng) -> Array:
-    """Counts of `samples` next states from every row."""
-    return rng.multinomial(samples, kernel).astype(float)
 
 
 class Walker:

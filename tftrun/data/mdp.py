@@ -8,7 +8,7 @@ import numpy as np
 
 from tftrun.inputs import once_per_version
 from tftrun.part import Array
-from tftrun.theory.planning import check_kernel
+from tftrun.theory.planning import check_kernels
 
 MOST_BYTES = 2**29
 
@@ -27,13 +27,9 @@ def read_mdp(path: Path) -> GivenMdp:
     if "R" not in arrays or not arrays.keys() & {"P_base", "P_seq"}:
         found = ", ".join(arrays) or "nothing"
         raise ValueError(f"{path} must hold R, with P_base or P_seq or both; it holds {found}")
-    if (sequence := arrays.get("P_seq")) is not None:
-        check_kernel(sequence, "P_seq", "steps × states × actions × states")
-        arrays.setdefault("P_base", sequence[0])
-    base, rewards = arrays["P_base"], arrays["R"]
-    check_kernel(base, "P_base", "states × actions × states")
-    if sequence is not None and sequence.shape[1:] != base.shape:
-        raise ValueError(f"P_seq has shape {sequence.shape}, but P_base has {base.shape}")
+    sequence, rewards = arrays.get("P_seq"), arrays["R"]
+    check_kernels(arrays.get("P_base"), sequence)
+    base = arrays["P_base"] if "P_base" in arrays else arrays["P_seq"][0]
     if rewards.shape not in (base.shape[:1], base.shape[:2]):
         raise ValueError(f"R has shape {rewards.shape}, not {base.shape[:1]} or {base.shape[:2]}")
     if not np.isfinite(rewards).all():
