@@ -74,7 +74,7 @@ def _workbook(path: Path, sheet: str | None) -> pd.DataFrame:
     with zipfile.ZipFile(path) as archive:
         _check_size(sum(member.file_size for member in archive.infolist()))
     with CalamineWorkbook.from_path(path) as book:
-        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+        sheets = {n: book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names}
     filled = [name for name, found in sheets.items() if found.height]
     if sheet not in filled and (sheet or len(filled) != 1):
         raise ValueError(f"set env.sheet to one of the sheets that hold anything: {filled}")
