@@ -55,3 +55,20 @@ def test_trusting_gains_from_honesty_and_loses_little_to_lies():
         for agent in ("trusting", "fixed_trust")
     )
     assert fixed + 1 < silent.late_reward.mean() < learned + 0.1
+
+
+@pytest.mark.parametrize(("means", "reward"), [("[-3,-4]", -0.1), ("[3,-4]", 3)])
+def test_the_oracle_asks_when_every_arm_pays_less_than_a_query(means, reward):
+    world = f"env=advised env.means={means} env.cost=0.1 env.sigma=0 runs=2 steps=20"
+    runs = play(f"{world} agent=oracle")
+    assert (runs.regret.max(), runs.best_rate.min()) == (0, 1)
+    assert runs.reward.tolist() == pytest.approx([reward] * 2)
+    assert play(f"{world} agent=constant agent.policy=[1,0]").best_rate[0] == (reward > 0)
+
+
+@pytest.mark.parametrize("name", ["kalman", "fixed_trust", "trusting"])
+def test_a_rule_sees_every_pull(name):
+    agent = parts(f"env=advised agent={name} agent/explore=ciy").agent
+    for step in range(50):
+        agent.observe(Advice(0, 100.0 * (-1) ** step, np.zeros(4)))
+    assert agent.explore.surprise > 1000

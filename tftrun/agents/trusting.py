@@ -95,7 +95,9 @@ class FixedTrust(Kalman):
 
     def take_in(self, outcome: Advice) -> None:
         if outcome.action < len(self.means):
-            self.learn(Outcome(outcome.action, outcome.reward))
+            pull = Outcome(outcome.action, outcome.reward)
+            self.explore.notice(self, pull)
+            self.learn(pull)
         else:
             self.absorb(outcome.action - len(self.means), outcome.answer)
             self.age()

@@ -11,6 +11,7 @@ from tftrun.envs.bandit import GaussianBandit
 from tftrun.envs.base import nominal_range
 from tftrun.part import Array, Index, NonNegative, Rng, Size, Vector, compiled
 from tftrun.protocol import Advice, Trait, draw
+from tftrun.theory.numerics import play_best
 
 Intent = Literal["honest", "promote", "swap", "mirror", "discrediting", "jamming", "turncoat"]
 HONEST, PROMOTE, SWAP, MIRROR, DISCREDITING, JAMMING, TURNCOAT = range(len(get_args(Intent)))
@@ -53,6 +54,7 @@ class Advised(GaussianBandit):
         self.turn_at, self.turn_to = turn_at, get_args(Intent).index(turn_to)
         self.jam, self.jam_steps = jam, jam_steps
         self.private, self.answer, self.slips, self.static = np.zeros((4, self.actions))
+        self.values, self.optimum = np.full((2, self.actions + self.sources), -cost)
         self.t = self.jammed_until = self.last_pull = 0
 
     def meet(self, drift: Drift) -> None:
@@ -114,3 +116,8 @@ class Advised(GaussianBandit):
         """A query is the best action when every arm pays less than it does."""
         value = self.means[action] if action < self.actions else -self.cost
         return max(self.best, -self.cost) - value
+
+    def best_policy(self) -> Array:
+        for arm in range(self.actions):
+            self.values[arm] = self.means[arm]
+        return play_best(self.values, self.optimum)

@@ -79,11 +79,11 @@ class Bandit(Env):
         return total
 
     def best_rate(self, policy: Array) -> float:
-        """The probability that the policy plays a best arm."""
+        """The probability that the policy plays a best action."""
         total = 0.0
-        for arm in range(len(self.means)):
-            if self.means[arm] == self.best:
-                total += policy[arm]
+        for action in range(len(policy)):
+            if self.gap(action) == 0:
+                total += policy[action]
         return total
 
     def origin(self) -> Array | None:

@@ -31,7 +31,7 @@ class League(Study):
             [_contest(world, findings) for world in found],
             "Mean regret. The rival is the best tuned agent of that world; ratios are paired.",
         )
-        findings.table("regrets", tabulate(cells, "regret"))
+        findings.table("regrets", tabulate(cells, {}, "regret"))
         points = Layer(mark="points", table="regrets", x="agent", y="regret", by="agent")
         panel = Panel(ylabel="Regret", log="y", layers=[points])
         findings.draw(

@@ -58,7 +58,7 @@ class Published(Study):
         detectors = Results(cell for cell in results if "delay" in cell.summary.metrics)
         findings.show(
             "detection",
-            tabulate(detectors, "changes", "detections", "false_alarms", "delay"),
+            tabulate(detectors, {}, "changes", "detections", "false_alarms", "delay"),
             "What the detectors saw, per run. Changes and delays are counted arm by arm.",
         )
         return findings

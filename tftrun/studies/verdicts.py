@@ -81,7 +81,7 @@ def root(estimate: Estimate) -> Estimate:
     return Estimate(*(math.sqrt(max(value, 0)) for value in estimate))
 
 
-def tabulate(cells: Results, *metrics: str, **keys: str) -> list[dict[str, Any]]:
+def tabulate(cells: Results, keys: dict[str, str], *metrics: str) -> list[dict[str, Any]]:
     """A row per cell: its world and agent, the settings that `keys` names, and metrics."""
     rows = []
     for cell in cells:

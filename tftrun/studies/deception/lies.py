@@ -14,7 +14,8 @@ SLANDERED, CONTROL = "Beside a slanderer", "Beside an honest source"
 
 def injection(results: Results, findings: Findings) -> None:
     cells = results.stage("doubts")
-    information = min(cell(results, lie, FIXED).estimate("answer_information") for lie in LIES)
+    shared = [cell(results, lie, FIXED).estimate("answer_information") for lie in LIES]
+    information = min(shared)
     mirrored = sorted(cells.named(world=LIES[-1]), key=lambda played: -played["agent.doubt"])
     heard = [played for played in mirrored if played.estimate("queries_0").mean >= 1]
     rises = [gap(more, less, "injected_0") for less, more in pairwise(heard)]
@@ -25,7 +26,7 @@ def injection(results: Results, findings: Findings) -> None:
             stated="CIY stays positive; the harm is a disturbance",
             measured=f"Each lie's answers share at least {information} nats an arm with the truth",
             rule="Holds if that lower bound is over 0.2 nats.",
-            verdict=above(information, 0.2),
+            verdict=everywhere(above(each, 0.2) for each in shared),
             estimate=information,
         ),
         claim(
@@ -42,7 +43,7 @@ def injection(results: Results, findings: Findings) -> None:
             estimate=min(rises, default=None),
         ),
     )
-    findings.table("injection", tabulate(cells, "trust_0", "injected_0", "belief_mse"))
+    findings.table("injection", tabulate(cells, {}, "trust_0", "injected_0", "belief_mse"))
     findings.draw(
         "injection",
         "Under fixed trust: the squared error that answers add over a run, and the mean error.",

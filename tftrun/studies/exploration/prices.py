@@ -70,7 +70,7 @@ def best_price(results: Results, findings: Findings) -> None:
         (
             row
             for agent, key in PRICES.items()
-            for row in tabulate(cells.named(agent=agent), "regret", price=key)
+            for row in tabulate(cells.named(agent=agent), {"price": key}, "regret")
         ),
     )
     line = Layer(mark="line", table="prices", x="price", y="regret", by="world")

@@ -45,7 +45,7 @@ def contest(results: Results, findings: Findings) -> None:
         f"At its best constant price, CIY has {constant[0]} times the regret of information gain "
         f"on still arms, and {constant[1]} times on a walk."
     )
-    findings.table("contest", tabulate(cells, "regret"))
+    findings.table("contest", tabulate(cells, {}, "regret"))
     points = Layer(mark="points", table="contest", x="agent", y="regret", by="agent")
     findings.draw(
         "contest",

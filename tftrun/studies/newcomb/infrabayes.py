@@ -23,7 +23,8 @@ PUBLISHED = {
 def simplest_case(results: Results, findings: Findings) -> None:
     cells = results.stage("accuracy")
     ours = share(cell(results, "Newcomb", OURS))
-    classical = max(share(cell(results, "Newcomb", agent)) for agent in CLASSICAL)
+    rivals = [share(cell(results, "Newcomb", agent)) for agent in CLASSICAL]
+    classical = max(rivals)
     control = share(cells.named(agent=CONTROL).one({"env.accuracy": 1}))
     findings.claim(
         claim(
@@ -32,7 +33,7 @@ def simplest_case(results: Results, findings: Findings) -> None:
             stated="The source's goal, which it did not reach",
             measured=f"In Newcomb's problem: {ours} of the optimum, against at most {classical}",
             rule=f"Holds if ours is over {CLOSE} of the optimum, and all classical agents under.",
-            verdict=everywhere([above(ours, CLOSE), below(classical, CLOSE)]),
+            verdict=everywhere([above(ours, CLOSE), *(below(rival, CLOSE) for rival in rivals)]),
         ),
         claim(
             "newcomb.knightian_needed",

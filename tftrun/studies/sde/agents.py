@@ -90,7 +90,7 @@ def forecasting(results: Results, findings: Findings) -> None:
         ({"drift": drift} | found.columns("ratio") for drift, found in ratios.items()),
         "Forecast's regret over that of the window tuned for each drift, with 20 samples a row.",
     )
-    findings.table("contest", tabulate(results.stage("samples", "contest"), "regret"))
+    findings.table("contest", tabulate(results.stage("samples", "contest"), {}, "regret"))
     bars = Layer(mark="bars", table="contest", x="world", y="regret", by="agent")
     findings.draw(
         "contest",

@@ -38,7 +38,7 @@ def orderings(results: Results, findings: Findings) -> None:
                 verdict=verdict,
             )
         )
-        findings.table(stage, tabulate(results.stage(stage), "sd", "regret", **{name: key}))
+        findings.table(stage, tabulate(results.stage(stage), {name: key}, "sd", "regret"))
     findings.draw(
         "fig_scalability",
         "SD and SDAR's regret against the number of states, and against the amplitude.",
@@ -56,7 +56,9 @@ def orderings(results: Results, findings: Findings) -> None:
 
 def thresholds(results: Results, findings: Findings) -> None:
     cells = results.stage("thresholds")
-    findings.table("thresholds", tabulate(cells, "regret", "restarts", threshold="agent.threshold"))
+    findings.table(
+        "thresholds", tabulate(cells, {"threshold": "agent.threshold"}, "regret", "restarts")
+    )
     findings.draw(
         "fig_hyperparam",
         "SDAR's sensitivity to its threshold, with and without the SD term, under model feedback.",
@@ -78,7 +80,7 @@ def documents(results: Results, findings: Findings) -> None:
     def records(table: str) -> list[dict]:
         return findings.tables[table].rename(columns={"world": "drift"}).to_dict("records")
 
-    findings.table("mean_value_error", tabulate(results.stage("model"), "value_error"))
+    findings.table("mean_value_error", tabulate(results.stage("model"), {}, "value_error"))
     findings.documents["sde_additional.json"] = {
         "value_error": records("mean_value_error"),
         "amplitudes": records("amplitudes"),

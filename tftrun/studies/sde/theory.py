@@ -73,7 +73,7 @@ def separation(results: Results, findings: Findings) -> None:
             f"{name}: regret grows as T to the power {periodic} when periodic (stated: at most "
             f"{most:.2f}) and {chaotic} when chaotic (stated: at least {least:.2f})"
         )
-        rows += [row | {"reading": name} for row in tabulate(cells, "regret", T="steps")]
+        rows += [row | {"reading": name} for row in tabulate(cells, {"T": "steps"}, "regret")]
         first = cells.named(world=CHAOTIC).stored[0]
         rates += [
             {"reading": name, "rate": rate, "T": cell["steps"]}
@@ -113,7 +113,7 @@ def predictability(results: Results, findings: Findings) -> None:
         "prediction",
         (
             row | errors[row["world"]].columns("error")
-            for row in tabulate(Results(cells), "sd", "unpredictability")
+            for row in tabulate(Results(cells), {}, "sd", "unpredictability")
         ),
     )
     tonal = table.world[table.sd < 0.1]
