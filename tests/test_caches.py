@@ -92,3 +92,13 @@ def test_a_cache_that_cannot_be_written_only_costs_time(own_cache):
     done = command(f"agent=constant {ARMS} out=o", env=own_cache)
     assert (done.returncode, done.stderr) == (0, "")
     assert tftrun.load("o").one().summary.provenance["compiled"]
+
+
+def test_each_config_folder_plays_its_own_module_of_one_name():
+    for arm, folder in enumerate("ab"):
+        own_agent(f"self.choice[{arm}] = 1", mark="")
+        Path(folder).mkdir()
+        Path("own").rename(f"{folder}/own")
+    line = "agent=mine env.means=[0,1] runs=1 steps=10 compile=false"
+    regrets = [tftrun.run(line, config_dir=f"{folder}/own").cells.regret[0] for folder in "aba"]
+    assert regrets == [10, 0, 10]

@@ -1,7 +1,6 @@
 """The options that exist: the built-in YAML files, and those in the user's folders."""
 
 import codecs
-import sys
 from collections.abc import Sequence
 from itertools import takewhile
 from pathlib import Path
@@ -49,9 +48,7 @@ class Catalog:
         comments = takewhile(lambda line: line.startswith("#"), lines)
         return " ".join(line.lstrip("# ") for line in comments if "@package" not in line)
 
-    def expose_modules(self) -> None:
-        """Let `_target_` name modules in the working folder, and in or beside a config folder."""
+    def module_folders(self) -> list[Path]:
+        """`_target_` may name modules in the working folder, and in or beside a config folder."""
         users = self.folders[1:]
-        for folder in [Path.cwd(), *users, *(folder.parent for folder in users)] if users else []:
-            if str(folder) not in sys.path:
-                sys.path.append(str(folder))
+        return [Path.cwd(), *users, *(folder.parent for folder in users)] if users else []

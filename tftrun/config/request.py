@@ -16,7 +16,7 @@ from tftrun.config.overrides import parse
 from tftrun.engine.cluster import Cluster
 from tftrun.engine.parameters import validate
 from tftrun.engine.pool import Pool, Runner
-from tftrun.engine.source import forget_edited_modules
+from tftrun.engine.source import expose_modules, forget_edited_modules
 from tftrun.errors import InputError
 from tftrun.part import WHOLE
 
@@ -35,7 +35,7 @@ class Request:
     ) -> None:
         forget_edited_modules()
         catalog = Catalog(config_dirs)
-        catalog.expose_modules()
+        expose_modules(catalog.module_folders())
         self.composer = Composer(catalog)
         launching = [text for text in overrides if is_hydras(text)]
         overrides = [text for text in overrides if not is_hydras(text)]

@@ -41,6 +41,7 @@ BUILT_IN = digest(
 
 _loaded: dict[str, tuple[str, list[str]]] = {}
 """For each of the user's modules, its digest and its imports when it was first used."""
+_exposed: list[str] = []
 
 
 def is_built_in(code: Any) -> bool:
@@ -73,6 +74,16 @@ def source_digest(classes: Iterable[type]) -> str:
     """Covers the simulation's own source, the classes' modules, and what those import from
     outside the installed libraries."""
     return digest([BUILT_IN, _closure(b.__module__ for cls in classes for b in cls.__mro__[:-1])])
+
+
+def expose_modules(folders: Iterable[Path]) -> None:
+    """Import from these folders in place of an earlier call's, whose modules may share names."""
+    own = [place for place in sys.path if place not in _exposed]
+    wanted = [place for place in dict.fromkeys(map(str, folders)) if place not in own]
+    if wanted and wanted != _exposed:
+        _forget(_loaded)
+        _exposed[:] = wanted
+        sys.path[:] = own + wanted
 
 
 def forget_edited_modules() -> None:
