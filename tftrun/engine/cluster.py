@@ -65,25 +65,29 @@ class Cluster(Runner):
         for job in jobs:
             waiting[job.cell.id].append(job)
         idle, reason = 0, "its cluster jobs left no results"
-        yield from self._gather(waiting)
         while waiting and idle < IDLE_ROUNDS:
             missing = self._missing(waiting)
-            tasks = self.running = self._submit(missing)
-            began = time.monotonic()
-            while self.running:
-                time.sleep(min(0.1 + (time.monotonic() - began) / 30, SLOWEST_POLL))
-                self.running = [task for task in self.running if not task.done()]
-                yield from self._gather(waiting)
+            tasks = self.running = self._submit(missing) if missing else []
+            yield from self._watch(waiting)
             for task in tasks:
                 if (failures := _report(task)) is None:
                     reason = f"its cluster job ended early ({task.state}); see {task.paths.folder}"
                 else:
                     yield from ((waiting.pop(i)[0], failures[i]) for i in failures if i in waiting)
-            idle = idle + 1 if len(self._missing(waiting)) >= len(missing) else 0
+            idle = idle + 1 if len(self._missing(waiting)) >= len(missing) > 0 else 0
             if waiting and any(task.state.startswith("CANCELLED") for task in tasks):
                 break
         self.keep_logs |= bool(waiting)
         yield from ((blocks[0], reason) for blocks in waiting.values())
+
+    def _watch(self, waiting: dict[str, list[Job]]) -> Iterator[tuple[Job, Result]]:
+        """Gather until the tasks end, looking less often as time goes by."""
+        began = time.monotonic()
+        yield from self._gather(waiting)
+        while self.running:
+            time.sleep(min(0.1 + (time.monotonic() - began) / 30, SLOWEST_POLL))
+            self.running = [task for task in self.running if not task.done()]
+            yield from self._gather(waiting)
 
     def _missing(self, waiting: dict[str, list[Job]]) -> list[Job]:
         return _unplayed(self.spool, (job for jobs in waiting.values() for job in jobs))
