@@ -7,7 +7,7 @@ import numpy as np
 from tftrun import Agent, Bandit, Drift, compiled, play_best
 
 
-@compiled  # without this line it runs as plain Python, and gives the same numbers
+@compiled  # without this line it runs as plain Python, and agrees up to rounding
 class Curious(Agent):
     """Plays the best running average, plus a bonus that grows while an arm is left alone."""
 

@@ -1,14 +1,16 @@
 """Sweeps and studies through submitit: its local executor, and a mock of Slurm's commands."""
 
 import os
+import shutil
 import signal
 import sys
 from contextlib import suppress
 from pathlib import Path
 
+import pandas as pd
 import psutil
 import pytest
-from support import CITIES, command, contents, measure, own_agent, start, until, write
+from support import CITIES, ROOT, command, contents, own_agent, start, until, write
 
 import tftrun
 from tftrun.store.spool import Spool
@@ -105,13 +107,20 @@ def test_ctrl_c_cancels_the_jobs_and_the_command_resumes():
     ends_as_on_one_machine()
 
 
-def test_a_damaged_block_is_dropped():
-    spool, block = Spool(Path("o")), ("cell", range(2))
-    spool.write(*block, measure("runs=2 steps=10 compile=false"))
-    assert spool.read(*block).count == 2
-    os.truncate(spool.path(*block), 300)
-    assert spool.read(*block) is None
-    assert not spool.path(*block).exists()
+def test_damaged_blocks_are_all_played_again():
+    line = "runs=12 steps=2048 compile=false"
+    cell = tftrun.run(f"{line} workers=1 out=here").one()
+    for first in range(0, 12, 2):
+        write(Spool(Path("there")).path(cell.entry.id, range(first, first + 2)), "PK" * first)
+    tftrun.run(f"{line} {ONE_JOB} out=there")
+    assert contents("there") == contents("here")
+
+
+def test_a_job_that_cannot_write_gives_the_cause():
+    write("o/.blocks", "a file where the folder should be")
+    done = command(f"runs=2 steps=5 compile=false {LOCAL} out=o")
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "Not a directory" in done.stderr
 
 
 def test_a_failing_cell_is_named_and_costs_no_other():
@@ -157,6 +166,8 @@ def test_jobs_that_get_nowhere_are_given_up(slurm, state, rounds):
         (f"{LOCAL} hydra.launcher.cpus_per_task=many", "many"),
         (f"{LOCAL} hydra.launcher.nodes=2", "must be 1"),
         (f"{LOCAL} hydra.launcher.mem_gb=1 hydra.launcher.cpus_per_task=8", "raise hydra.launcher"),
+        (f"{LOCAL} +hydra.launcher.foo=2", "only its own keys"),
+        (f"{LOCAL} out=100%j", "as a pattern"),
         ("hydra.sweep.dir=o", "out= sets the folder"),
     ],
 )
@@ -181,3 +192,15 @@ def test_folders_from_several_machines_report_as_one():
     for folders in ("whole", "a b"):
         assert command(f"report {folders}").returncode == 0
     assert contents("a/tables") == contents("whole/tables")
+
+
+def test_one_study_with_different_results_is_named_by_its_folders():
+    for folder in "abc":
+        shutil.copytree(ROOT / "tests/data/format_1", folder)
+    for file in Path().glob("[bc]/studies/sample/analysis.json"):
+        file.write_text(file.read_text(encoding="utf-8").replace('"holds"', '"fails"'), "utf-8")
+    assert command("report a b c").returncode == 0
+    assert pd.read_csv("a/tables/claims.csv")[["study", "verdict"]].to_numpy().tolist() == [
+        ["A sample study, in a", "holds"],
+        ["A sample study, in b", "fails"],
+    ]

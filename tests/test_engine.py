@@ -158,3 +158,13 @@ def test_recorded_steps_that_straddle_the_tape_are_means_of_their_steps(monkeypa
     assert few.traces[:, :, reward] == pytest.approx(means)
     assert (few.traces[:, :, regret] == every.traces[:, 19::20, regret]).all()
     assert few.rows[0]["late_reward"] == pytest.approx(every.traces[:, 90:, reward].mean(axis=1))
+
+
+@pytest.mark.parametrize(
+    "line", ["self.choice[1:] += self.choice[:-1]", "self.choice *= self.choice[::-1]"]
+)
+def test_arithmetic_in_place_on_overlapping_views_means_what_it_does_in_numpy(line):
+    own_agent(f"self.choice[:] = np.arange(1, 5)\n{line}\nself.choice /= self.choice.sum()")
+    both = tftrun.run("agent=mine compile=true,false runs=2 steps=5 workers=1", config_dir="own")
+    assert both.stored[0].summary.provenance["compiled"]
+    assert both.cells.regret[0] == pytest.approx(both.cells.regret[1])

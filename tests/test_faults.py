@@ -180,6 +180,16 @@ def test_any_file_is_deleted_or_truncated(study, harm):
     assert len(expected) == 9
 
 
+def test_a_summary_that_is_garbled_but_still_json_is_made_again(study):
+    study(3)
+    expected, file = contents("o"), next(Path("o").rglob("summary.json"))
+    file.write_text(file.read_text().replace('"mean": 0', '"mean": 1', 1))
+    with pytest.raises(tftrun.InputError, match=r"summary\.json"):
+        tftrun.load("o")
+    study(3)
+    assert contents("o") == expected
+
+
 def test_what_a_killed_writer_left_is_cleared(study):
     study(3)
     expected, mark = contents("o"), f"{'0' * 32}.partial"

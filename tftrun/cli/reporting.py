@@ -1,5 +1,6 @@
 """Draw the figures of one or more results folders, and write report.html."""
 
+import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -17,7 +18,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> None:
     results = load(*arguments.folders or [_newest()])
-    print(write_report(results, arguments.out or results.folders[0]))
+    out = arguments.out or results.folders[0]
+    if out.exists() and not os.access(out, os.W_OK):
+        raise InputError(f"cannot write to {out}; name a folder for the report with --out")
+    print(write_report(results, out))
 
 
 def _newest() -> Path:

@@ -48,6 +48,8 @@ def launcher(
     from hydra_plugins.hydra_submitit_launcher.config import BaseQueueConf
 
     cluster, folder = CLUSTERS[kind], keys.pop("submitit_folder")
+    if "%" in str(scratch) and folder.startswith(str(scratch)):
+        raise InputError(f"Slurm reads the % in {out.absolute()} as a pattern; choose another out=")
     given = keys["cpus_per_task"] = keys["cpus_per_task"] or workers or 1
     tasks = keys.get("array_parallelism") or max(1, usable_cores() // given)
     keys.pop("max_num_timeout", None)  # tasks are submitted again for as long as they get on
@@ -60,6 +62,8 @@ def _compose(composer: Composer, overrides: Sequence[str], folder: Path) -> Any:
     for text in overrides:
         if not re.match(r"\+*hydra[./]launcher[.=]", text):
             raise InputError(f"'{text}': tftrun takes only Hydra's launcher; out= sets the folder")
+        if re.match(r"\++hydra\.launcher\.\w+=", text):
+            raise InputError(f"'{text}': a launcher takes only its own keys, so drop the +")
         if "=submitit" in text and not find_spec("submitit"):
             raise InputError(f"{text} needs the slurm extra: pip install '.[slurm]'")
     try:

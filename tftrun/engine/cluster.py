@@ -72,6 +72,8 @@ class Cluster(Runner):
             for task in tasks:
                 if (failures := _report(task)) is None:
                     reason = f"its cluster job ended early ({task.state}); see {task.paths.folder}"
+                elif isinstance(failures, OSError):
+                    raise failures
                 else:
                     yield from ((waiting.pop(i)[0], failures[i]) for i in failures if i in waiting)
             idle = idle + 1 if len(self._missing(waiting)) >= len(missing) > 0 else 0
@@ -99,6 +101,8 @@ class Cluster(Runner):
             jobs = waiting[cell_id]
             while jobs and (block := self.spool.read(cell_id, jobs[0].runs)):
                 yield jobs.pop(0), block
+            for job in jobs:  # one is damaged; drop any others now, so that one round mends all
+                self.spool.read(cell_id, job.runs)
             if not jobs:
                 del waiting[cell_id]
 
@@ -113,8 +117,8 @@ class Cluster(Runner):
             executor.update_parameters(**launcher.parameters)
             with _no_stderr():  # a local job inherits it, and prints a traceback when cancelled
                 return executor.submit_array(shares)
-        except RuntimeError as error:
-            raise InputError(f"cannot submit the jobs: {error}") from None
+        except (RuntimeError, NameError) as error:  # the second for an unknown key in a YAML file
+            raise InputError(f"cannot submit the jobs: {str(error)[:300]}") from None
 
     def stop(self) -> None:
         for task in self.running:
@@ -134,7 +138,13 @@ class Share:
         self.folder = Path.cwd()
         self.modules = list(sys.path)
 
-    def __call__(self) -> dict[str, str]:
+    def __call__(self) -> dict[str, str] | OSError:
+        try:
+            return self.play()
+        except OSError as error:  # such as a full disk, which is for the command to report
+            return error
+
+    def play(self) -> dict[str, str]:
         os.chdir(self.folder)
         sys.path += [place for place in self.modules if place not in sys.path]
         failures: dict[str, str] = {}
@@ -154,7 +164,7 @@ def _unplayed(spool: Spool, jobs: Iterable[Job]) -> list[Job]:
     return [job for job in jobs if (job.cell.id, job.runs) not in present]
 
 
-def _report(task: Any) -> dict[str, str] | None:
+def _report(task: Any) -> dict[str, str] | OSError | None:
     """What a task returned, or None if it ended early."""
     with suppress(RuntimeError):
         if task.paths.result_pickle.exists():  # or submitit would wait for it

@@ -30,6 +30,11 @@ def write_report(results: Results, out: Path) -> Path:
     tables = {"cells": _cell_table(results) if len(results) else pd.DataFrame({"cell": []})}
     if not results.claims.empty:
         tables["claims"] = results.claims[["id", "claim", "stated", "measured", "verdict"]]
+        if tables["claims"].id.duplicated().any():
+            titles = [
+                f.analysis.title for f in results.findings.values() for _ in f.analysis.claims
+            ]
+            tables["claims"] = tables["claims"].assign(study=titles)
     shown = []
     for name, findings in sections.items():
         figures = []

@@ -33,17 +33,17 @@ def scratch(path: Path) -> Iterator[Path]:
             error.filename = str(path)
         raise
     finally:
-        _remove(name)
+        remove(name)
 
 
 def clear_scratch(*folders: Path) -> None:
     """Remove what killed commands left. Only safe under the lock that its writers hold."""
     for folder in folders:
         for path in folder.glob(SCRATCH):
-            _remove(path)
+            remove(path)
 
 
-def _remove(path: Path) -> None:
+def remove(path: Path) -> None:
     if path.is_dir():
         shutil.rmtree(path, ignore_errors=True)
     else:

@@ -2,7 +2,6 @@
 
 import math
 import platform
-import shutil
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
@@ -13,9 +12,9 @@ import numpy as np
 import pyarrow as pa
 from pydantic import BaseModel
 
-from tftrun.cell import Cell
+from tftrun.cell import Cell, digest
 from tftrun.inputs import file_digest
-from tftrun.store.atomic import durable, locked, scratch
+from tftrun.store.atomic import durable, locked, remove, scratch
 from tftrun.store.files import (
     FORMAT,
     DamagedError,
@@ -57,6 +56,13 @@ class Summary(BaseModel):
     metrics: dict[str, Statistic]
     checksums: dict[Name, str]
     """The SHA-256 of each Parquet file, by its stem."""
+    seal: str | None = None
+    """A digest of the config, metrics and checksums. The first release wrote none."""
+
+    def expected_seal(self) -> str:
+        return digest(
+            self.model_dump(include={"config", "metrics", "checksums"}, exclude_defaults=True)
+        )
 
 
 def cell_folder(out: Path, cell_id: str) -> Path:
@@ -66,6 +72,8 @@ def cell_folder(out: Path, cell_id: str) -> Path:
 def read_summary(folder: Path) -> Summary:
     """The summary of a cell whose every file is intact."""
     summary = read_model(folder / "summary.json", Summary)
+    if summary.seal and summary.seal != summary.expected_seal():
+        raise DamagedError(folder / "summary.json")
     for stem, checksum in summary.checksums.items():
         path = folder / f"{stem}.parquet"
         if not path.is_file() or file_digest(path) != checksum:
@@ -94,12 +102,12 @@ def write_cell(out: Path, cell: Cell, measured: Measurements) -> None:
             checksums[stem] = file_digest(draft / f"{stem}.parquet")
         with durable(draft / "summary.json") as file:
             file.write(json_bytes(_summary(cell, measured, checksums).model_dump()))
-        shutil.rmtree(folder, ignore_errors=True)
+        remove(folder)
         draft.rename(folder)
 
 
 def _summary(cell: Cell, measured: Measurements, checksums: dict[str, str]) -> Summary:
-    return Summary(
+    summary = Summary(
         id=cell.id,
         config=cell.config.model_dump(),
         provenance={
@@ -114,6 +122,7 @@ def _summary(cell: Cell, measured: Measurements, checksums: dict[str, str]) -> S
         metrics={n: _statistic(n, measured.column(n), measured.blocks) for n in measured.rows[0]},
         checksums=checksums,
     )
+    return summary.model_copy(update={"seal": summary.expected_seal()})
 
 
 def _runs(measured: Measurements) -> pa.Table:

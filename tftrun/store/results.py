@@ -181,6 +181,7 @@ def load(*folders: str | Path) -> Results:
     paths = [Path(folder).expanduser() for folder in folders]
     stored: dict[tuple[str | None, ...], StoredCell] = {}
     findings: dict[str, Findings] = {}
+    homes: dict[str, Path] = {}
     failed = []
     for out in paths:
         if not (out / "manifest.json").is_file():
@@ -195,9 +196,14 @@ def load(*folders: str | Path) -> Results:
         for study in manifest.studies:
             found = read_findings(out, study)
             if study not in findings:
-                findings[study] = found
-            elif findings[study].analysis != found.analysis:
-                findings[f"{study}-{len(findings) + 1}"] = found
+                findings[study], homes[study] = found, out
+            elif all(found.analysis != other.analysis for other in findings.values()):
+                name = f"{study}-{len(findings) + 1}"
+                findings[name], homes[name] = found, out
+    titles = [found.analysis.title for found in findings.values()]
+    for name, found in findings.items():
+        if titles.count(found.analysis.title) > 1:  # one study, with different results
+            found.analysis.title += f", in {homes[name].resolve().name}"
     finished = {cell.entry.id for cell in stored.values()}
     failed = [entry for entry in failed if entry.id not in finished]
     return Results(stored.values(), findings.items(), failed, paths)

@@ -11,6 +11,7 @@ from numba.core.extending import lower_builtin
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
 
+from tftrun.engine.jit.overlap import UsersCompiler
 from tftrun.engine.source import is_built_in
 from tftrun.part import COMPILED
 
@@ -39,7 +40,10 @@ def _compile(function: Function, arguments: tuple[types.Type, ...]) -> compiler.
     flags.boundscheck = not is_built_in(function)  # or a user's slip would be a silent wrong result
     typing, target = cpu_target.typing_context, cpu_target.target_context
     library = Fragment(target.codegen(), function.__name__)
-    return compiler.compile_extra(typing, target, function, arguments, None, flags, {}, library)
+    pipeline = compiler.Compiler if is_built_in(function) else UsersCompiler
+    return compiler.compile_extra(
+        typing, target, function, arguments, None, flags, {}, library, pipeline
+    )
 
 
 @cache
