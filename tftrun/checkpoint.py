@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tftrun.protocol import Part, is_part
+from tftrun.protocol import Part, parts_within
 
 
 class Checkpoint:
@@ -15,9 +15,7 @@ class Checkpoint:
     """
 
     def __init__(self, root: Part) -> None:
-        self.parts: list[Any] = [root]
-        for part in self.parts:  # grows as it is read
-            self.parts += [v for v in vars(part).values() if is_part(v) and v not in self.parts]
+        self.parts = parts_within(root)
         values = [value for part in self.parts for value in vars(part).values()]
         arrays = [value for value in values if isinstance(value, np.ndarray)]
         generators = [value for value in values if isinstance(value, np.random.Generator)]

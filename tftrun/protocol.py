@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -56,6 +56,14 @@ class Part:
 def is_part(value: object) -> bool:
     """Whether a value is a part, or a compiled helper of one."""
     return isinstance(value, Part) or type(value) in COMPILED
+
+
+def parts_within(*roots: object) -> list[Any]:
+    """The roots and the parts that they lead to, the nearest first."""
+    parts = list(roots)
+    for part in parts:  # grows as it is read
+        parts += [value for value in vars(part).values() if is_part(value) and value not in parts]
+    return parts
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import loky
 import numpy as np
@@ -16,7 +16,7 @@ from tftrun.engine.assemble import assemble_idle
 from tftrun.engine.jobs import block_runs
 from tftrun.engine.tape import gauges
 from tftrun.errors import InputError
-from tftrun.protocol import is_part
+from tftrun.protocol import parts_within
 
 PROCESS = 250e6
 """The bytes of a process that has imported everything and compiled a kernel."""
@@ -62,25 +62,14 @@ def needs(config: Config) -> Needs:
     rows = config.runs * (width + 2)
     points = min(config.points, config.steps) * curves * (3 + min(config.traces, config.runs))
     sums = 14 * block_runs(config) * width  # four stretches, four windows, and copies
-    state = _array_bytes([parts.drift, parts.env, parts.actor, *parts.metrics])
+    every = parts_within(parts.drift, parts.env, parts.actor, *parts.metrics)
+    state = sum(v.nbytes for p in every for v in vars(p).values() if isinstance(v, np.ndarray))
     base = PROCESS + READING * sum(path.stat().st_size for path in config.inputs())
     return Needs(
         disk=8 * (rows + points),
         parent=base + 20 * rows + 64 * points,  # a point is stored with its run, step and name
         worker=base + 4 * state + 8 * (sums + 2 * points),
     )
-
-
-def _array_bytes(parts: list[Any]) -> int:
-    for part in parts:  # grows as it is read
-        parts += [value for value in vars(part).values() if is_part(value) and value not in parts]
-    return sum(v.nbytes for part in parts for v in vars(part).values() if isinstance(v, np.ndarray))
-
-
-def total_needs(cells: Sequence[Cell]) -> Needs:
-    """Cells share the disk, and take turns in memory."""
-    disk, parent, worker = zip(*(needs(cell.config) for cell in cells), strict=True)
-    return Needs(sum(disk), max(parent), max(worker))
 
 
 def check_room(what: str, needed: float, present: float, remedy: str = "") -> None:

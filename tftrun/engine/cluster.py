@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tftrun.cell import Cell
-from tftrun.engine.capacity import check_disk, check_room, check_time, total_needs, usable_memory
+from tftrun.engine.capacity import check_disk, check_room, check_time, usable_memory
 from tftrun.engine.jobs import Job, Result
 from tftrun.engine.pool import Pool, Runner
 from tftrun.errors import InputError
@@ -46,13 +46,14 @@ class Launcher(NamedTuple):
 
 class Cluster(Runner):
     def __init__(self, launcher: Launcher, out: Path) -> None:
+        super().__init__()
         self.launcher = launcher
         self.spool = Spool(out)
         self.running: list[Any] = []
         self.keep_logs = False
 
     def admit(self, cells: Sequence[Cell], out: Path) -> None:
-        needs, launcher = total_needs(cells), self.launcher
+        needs, launcher = self.total_needs(cells), self.launcher
         check_room("memory", needs.parent, usable_memory())
         if gigabytes := launcher.parameters["mem_gb"]:
             needed, remedy = launcher.cores * needs.worker, "raise hydra.launcher.mem_gb"

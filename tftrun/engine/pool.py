@@ -17,12 +17,13 @@ from typing import Any, Self
 import loky
 
 from tftrun.cell import Cell
+from tftrun.engine import capacity
 from tftrun.engine.capacity import (
     PROCESS,
+    Needs,
     check_disk,
     check_room,
     check_time,
-    total_needs,
     usable_cores,
     usable_memory,
 )
@@ -34,11 +35,22 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 class Runner:
     """Somewhere to play jobs: this machine, or a cluster. It serves every stage of a command."""
 
+    def __init__(self) -> None:
+        self._needs: dict[str, Needs] = {}
+
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
         self.stop()
+
+    def total_needs(self, cells: Sequence[Cell]) -> Needs:
+        """Cells share the disk, and take turns in memory. Each is estimated once."""
+        for cell in cells:
+            if cell.id not in self._needs:
+                self._needs[cell.id] = capacity.needs(cell.config)
+        disk, parent, worker = zip(*(self._needs[cell.id] for cell in cells), strict=True)
+        return Needs(sum(disk), max(parent), max(worker))
 
     def admit(self, cells: Sequence[Cell], out: Path) -> None:
         """Refuse cells that it has no room or no time for."""
@@ -59,13 +71,14 @@ class Pool(Runner):
     """
 
     def __init__(self, workers: int | None, apart: bool = False) -> None:
+        super().__init__()
         self.asked = workers
         self.workers = workers or usable_cores()
         self.apart = apart
         self._executor: Any = None
 
     def admit(self, cells: Sequence[Cell], out: Path) -> None:
-        needs, memory = total_needs(cells), usable_memory()
+        needs, memory = self.total_needs(cells), usable_memory()
         check_room("memory", needs.parent + needs.worker - PROCESS, memory)
         fitting = max(1, int((memory - needs.parent) / needs.worker))
         blocks = sum(math.ceil(cell.config.runs / block_runs(cell.config)) for cell in cells)
