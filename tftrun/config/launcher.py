@@ -19,6 +19,8 @@ from tftrun.engine.cluster import Launcher
 from tftrun.errors import InputError
 
 CLUSTERS = {"SlurmLauncher": "slurm", "LocalLauncher": "local"}
+SIGNAL_SECONDS = 10
+"""How long before its time is up a job is told to end. It has nothing to save."""
 
 
 def is_hydras(override: str) -> bool:
@@ -52,10 +54,31 @@ def launcher(
         raise InputError(f"Slurm reads the % in {out.absolute()} as a pattern; choose another out=")
     given = keys["cpus_per_task"] = keys["cpus_per_task"] or workers or 1
     tasks = keys.get("array_parallelism") or max(1, usable_cores() // given)
-    keys.pop("max_num_timeout", None)  # tasks are submitted again for as long as they get on
+    if keys.pop("max_num_timeout", 0):
+        raise InputError(
+            "hydra.launcher.max_num_timeout has no effect: jobs that run out of time are "
+            "submitted again for as long as they finish blocks; drop it"
+        )
+    keys["signal_delay_s"] = _signal_delay(keys, overrides)
     common = {field.name for field in dataclasses.fields(BaseQueueConf)}
     parameters = {key if key in common else f"{cluster}_{key}": keys[key] for key in keys}
     return Launcher(cluster, folder, scratch, tasks, min(given, workers or given), parameters)
+
+
+def _signal_delay(keys: dict[str, Any], overrides: Sequence[str]) -> int:
+    """The plugin's default would take two minutes from every job, and all of a short one."""
+    from hydra_plugins.hydra_submitit_launcher.config import SlurmQueueConf
+
+    delay = keys.get("signal_delay_s", SIGNAL_SECONDS)
+    typed = any("launcher.signal_delay_s=" in text for text in overrides)
+    if delay == SlurmQueueConf.signal_delay_s and not typed:
+        return SIGNAL_SECONDS
+    if not 0 <= delay < 60 * keys["timeout_min"]:
+        raise InputError(
+            f"hydra.launcher.signal_delay_s={delay} must lie within "
+            f"timeout_min={keys['timeout_min']}, or jobs have no time to play"
+        )
+    return delay
 
 
 def _compose(composer: Composer, overrides: Sequence[str], folder: Path) -> Any:

@@ -12,7 +12,7 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -62,6 +62,8 @@ class Cluster(Runner):
         check_time(cells, launcher.tasks * launcher.cores)
 
     def map(self, jobs: Iterable[Job]) -> Iterator[tuple[Job, Result]]:
+        from tftrun.engine.slurm import final_state  # submitit is optional
+
         waiting: defaultdict[str, list[Job]] = defaultdict(list)
         for job in jobs:
             waiting[job.cell.id].append(job)
@@ -70,15 +72,16 @@ class Cluster(Runner):
             missing = self._missing(waiting)
             tasks = self.running = self._submit(missing) if missing else []
             yield from self._watch(waiting)
-            for task in tasks:
+            states = [final_state(task) for task in tasks]
+            for task, state in zip(tasks, states, strict=True):
                 if (failures := _report(task)) is None:
-                    reason = f"its cluster job ended early ({task.state}); see {task.paths.folder}"
+                    reason = f"its cluster job ended early ({state}); see {task.paths.folder}"
                 elif isinstance(failures, OSError):
                     raise failures
                 else:
                     yield from ((waiting.pop(i)[0], failures[i]) for i in failures if i in waiting)
             idle = idle + 1 if len(self._missing(waiting)) >= len(missing) > 0 else 0
-            if waiting and any(task.state.startswith("CANCELLED") for task in tasks):
+            if waiting and any(state.startswith("CANCELLED") for state in states):
                 break
         self.keep_logs |= bool(waiting)
         yield from ((blocks[0], reason) for blocks in waiting.values())
@@ -108,16 +111,13 @@ class Cluster(Runner):
                 del waiting[cell_id]
 
     def _submit(self, jobs: list[Job]) -> list[Any]:
-        import submitit
+        from tftrun.engine.slurm import submit
 
         launcher = self.launcher
         count = min(launcher.tasks, math.ceil(len(jobs) / launcher.cores))
         shares = [Share(jobs[at::count], self.spool, launcher.cores) for at in range(count)]
         try:
-            executor = submitit.AutoExecutor(launcher.folder, launcher.cluster)
-            executor.update_parameters(**launcher.parameters)
-            with _no_stderr():  # a local job inherits it, and prints a traceback when cancelled
-                return executor.submit_array(shares)
+            return submit(shares, launcher.folder, launcher.cluster, launcher.parameters)
         except (RuntimeError, NameError) as error:  # the second for an unknown key in a YAML file
             raise InputError(f"cannot submit the jobs: {str(error)[:300]}") from None
 
@@ -171,13 +171,3 @@ def _report(task: Any) -> dict[str, str] | OSError | None:
         if task.paths.result_pickle.exists():  # or submitit would wait for it
             return task.result()
     return None
-
-
-@contextmanager
-def _no_stderr() -> Iterator[None]:
-    with os.fdopen(os.dup(2)) as usual, Path(os.devnull).open("w") as nowhere:
-        os.dup2(nowhere.fileno(), 2)
-        try:
-            yield
-        finally:
-            os.dup2(usual.fileno(), 2)
