@@ -18,7 +18,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from tftrun.cell import is_spec, settings
 from tftrun.config.catalog import Catalog
-from tftrun.config.overrides import parse_one
+from tftrun.config.overrides import as_list, parse_one
 from tftrun.errors import InputError, suggestion
 
 Tree = dict[str, Any]
@@ -41,21 +41,40 @@ class Composer:
         """The config for one cell. Keys in `added` need not be in the YAML."""
         options = {key: value for key, value in values.items() if key in self.catalog.groups}
         tree = self._options(options)
+        if "metrics" in options:
+            tree["metrics"] = self._metrics(options, "metrics" in added) | tree["metrics"]
         for key, value in values.items():
             if key not in options:
                 _assign(tree, key, value, key in added, self.catalog)
         return _resolve(tree)
+
+    def _metrics(self, options: dict[str, Any], adds: bool) -> Tree:
+        """The metrics of each chosen option. With `+`, those that other options chose come too."""
+        others = {group: option for group, option in options.items() if group != "metrics"}
+        choices = [others] * adds + [{"metrics": name} for name in as_list(options["metrics"])]
+        metrics: Tree = {}
+        for choice in choices:
+            for name, spec in self._options(choice).get("metrics", {}).items():
+                first: Any = metrics.setdefault(name, spec)
+                if is_spec(first) and is_spec(spec) and first["_target_"] != spec["_target_"]:
+                    raise InputError(
+                        f"metrics.{name} names both {first['_target_']} and {spec['_target_']}; "
+                        "give one of them another name"
+                    )
+        return metrics
 
     def _options(self, options: dict[str, Any]) -> Tree:
         chosen = {}
         for group, option in sorted(options.items()):
             if isinstance(option, list) and group != "metrics":
                 raise InputError(f"{group} takes one option; sweep with -m {group}=a,b")
-            names = option if isinstance(option, list) else [option]
+            names = as_list(option)
             if option is not None or group in REQUIRED:
                 for name in names:
                     self.catalog.check(group, name)
-                chosen[group] = f"[{','.join(names)}]" if isinstance(option, list) else option
+                chosen[group] = (
+                    f"[{','.join(dict.fromkeys(names))}]" if isinstance(option, list) else option
+                )
         tree = copy.deepcopy(self._load(tuple(f"{key}={text}" for key, text in chosen.items())))
         for group in options.keys() - chosen.keys():  # null removes a part
             *parents, last = group.split("/")

@@ -5,12 +5,13 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 from functools import cache
-from itertools import islice, product
-from typing import Any, NamedTuple
+from itertools import count, islice, product, takewhile
+from typing import Any, NamedTuple, Optional, Union
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Glob, Override, QuotedString
+from hydra.core.override_parser.types import ChoiceSweep, Glob, Override, QuotedString
 from hydra.errors import HydraException
 
 from tftrun.config.catalog import Catalog
@@ -26,12 +27,12 @@ class Setting(NamedTuple):
     values: list[Any]
     swept: bool = False
     adds: bool = False
-    """Written with `+`: the key need not be in the YAML, if the part's class takes it."""
+    """Written with `+`. A key need not be in the YAML, and `metrics` keeps those chosen before."""
 
 
 def parse(overrides: Sequence[str], catalog: Catalog) -> dict[str, Setting]:
     """As in Hydra, the last override of a key wins."""
-    settings = {}
+    settings: dict[str, Setting] = {}
     for text in overrides:
         if literal := PATH_KEY.fullmatch(text):  # the grammar rejects spaces, accents and `~`
             key, path = literal.groups()
@@ -47,8 +48,29 @@ def parse(overrides: Sequence[str], catalog: Catalog) -> dict[str, Setting]:
                 f"'{key}' is a group: write {text.replace(key, key.replace('.', '/'))}"
             )
         adds = override.is_add() or override.is_force_add()
-        settings[key] = Setting(_values(override, catalog), override.is_sweep_override(), adds)
+        setting = Setting(_values(override, catalog), override.is_sweep_override(), adds)
+        if adds and key in settings and key in catalog.groups:
+            setting = _added(settings[key], setting, key)
+        settings[key] = setting
     return settings
+
+
+def _added(earlier: Setting, later: Setting, group: str) -> Setting:
+    """`+group=option` after another choice from the same group."""
+    if group == "metrics":
+        pairs = product(earlier.values, later.values)
+        values = [[*as_list(first), *as_list(second)] for first, second in pairs]
+        return Setting(values, earlier.swept or later.swept, earlier.adds)
+    if earlier.values != later.values:
+        raise InputError(
+            f"+{group}={later.values[0]} would drop {group}={earlier.values[0]}: "
+            f"{group} takes one option"
+        )
+    return later
+
+
+def as_list(option: Any) -> list[Any]:
+    return option if isinstance(option, list) else [option]
 
 
 def split(line: str) -> list[str]:
@@ -69,7 +91,27 @@ def expand(settings: dict[str, Setting]) -> Iterator[dict[str, Any]]:
 
 @cache
 def _parser() -> OverridesParser:
-    return OverridesParser.create()
+    parser = OverridesParser.create()
+    del parser.functions.definitions["range"]
+    parser.functions.register("range", _range)
+    return parser
+
+
+Number = Union[int, float]  # noqa: UP007 - Hydra reads these annotations, in this spelling only
+
+
+def _range(start: Number, stop: Optional[Number] = None, step: Number = 1) -> ChoiceSweep:  # noqa: UP045
+    """Counts in the decimals that were typed. Hydra's own counts in binary, so it can reach `stop`,
+    and its `sort` changes the values."""
+    if stop is None:
+        start, stop = 0, start
+    if step == 0 or not all(map(math.isfinite, (start, stop, step))):
+        raise ValueError("a range needs finite numbers, and a step other than 0")
+    kind = int if all(isinstance(number, int) for number in (start, stop, step)) else float
+    first, end, stride = (Decimal(str(number)) for number in (start, stop, step))
+    grid = (first + index * stride for index in count())
+    values = takewhile(lambda value: (end - value) * stride > 0, grid)
+    return ChoiceSweep(list=[kind(value) for value in islice(values, MOST_CELLS + 1)])
 
 
 @cache
@@ -77,7 +119,8 @@ def parse_one(text: str) -> Override:
     try:
         return _parser().parse_overrides([text])[0]
     except HydraException as error:
-        reason = str(error).splitlines()[0] if "=" in text else "expected key=value"
+        lines = [line for line in str(error).splitlines() if not line.startswith("Error parsing")]
+        reason = lines[0] if "=" in text else "expected key=value"
         raise InputError(f"cannot read '{text}': {reason}") from None
 
 
@@ -87,10 +130,7 @@ def _values(override: Override, catalog: Catalog) -> list[Any]:
     if isinstance(glob := override.value(), Glob):
         values: list[Any] = glob.filter(list(catalog.options(override.key_or_group)))
     elif override.is_discrete_sweep():
-        try:
-            values = [_plain(value) for value in islice(override.sweep_iterator(), MOST_CELLS + 1)]
-        except (ValueError, HydraException) as error:
-            raise InputError(f"cannot read '{override.input_line}': {error}") from None
+        values = [_plain(value) for value in override.sweep_iterator()]
     else:
         raise InputError(f"'{override.input_line}' is continuous; list its values or use range()")
     if not values:
