@@ -32,10 +32,10 @@ class SampleMean(Belief):
         return self.noise_var / max(self.counts[arm], VAGUE)
 
     def sample(self, arm: int, rng: Rng) -> float:
-        mean, n = self.means[arm], self.counts[arm]
         if self.is_beta:
-            return rng.beta(1 + n * mean, 1 + n * (1 - mean))
-        return mean + math.sqrt(self.variance(arm)) * rng.standard_normal()
+            a, b = self.beta_posterior(arm)
+            return rng.beta(a, b)
+        return self.means[arm] + math.sqrt(self.variance(arm)) * rng.standard_normal()
 
 
 @compiled

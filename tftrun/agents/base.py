@@ -71,6 +71,11 @@ class Belief(Agent):
         """U_M, the uncertainty of an estimate, for beliefs that provide `Trait.VARIANCES`."""
         return 0.0
 
+    def beta_posterior(self, arm: int) -> tuple[float, float]:
+        """The a and b of Beta(a, b), for beliefs that are `is_beta`."""
+        mean, n = self.means[arm], self.counts[arm]
+        return 1 + n * mean, 1 + n * (1 - mean)
+
     def sample(self, arm: int, rng: Rng) -> float:
         """A draw from the posterior of an arm's mean."""
         return self.means[arm] + math.sqrt(self.variance(arm)) * rng.standard_normal()

@@ -16,6 +16,14 @@ FIRST_LOG_COUNT, LOG_COUNT_GAP = float(LOG_COUNTS[0]), float(LOG_COUNTS[1] - LOG
 
 
 @compiled
+def posterior_mean(belief: Belief, arm: int) -> float:
+    if belief.is_beta:
+        a, b = belief.beta_posterior(arm)
+        return a / (a + b)
+    return belief.means[arm]
+
+
+@compiled
 class InformationGain(Rule):
     """arg max μ̂ + precision·½·ln(1 + U_M/U_o): active inference's expected free energy."""
 
@@ -41,17 +49,35 @@ class KnowledgeGradient(Rule):
     def __init__(self, task: Task) -> None:
         super().__init__(task)
         self.steps = task.steps
+        self.means = np.zeros(task.actions)
+
+    def beta_rise(self, belief: Belief, arm: int, rival: float) -> float:
+        """The pull pays 1 or 0, and the mean moves to one of two places."""
+        a, b = belief.beta_posterior(arm)
+        mean, won, lost = a / (a + b), (a + 1) / (a + b + 1), a / (a + b + 1)
+        if mean > rival:
+            return (1 - mean) * max(rival - lost, 0.0)
+        return mean * max(won - rival, 0.0)
+
+    def gaussian_rise(self, belief: Belief, arm: int, rival: float) -> float:
+        variance = belief.variance(arm)
+        move = variance / math.sqrt(variance + belief.noise_var)
+        z = min(abs(belief.means[arm] - rival) / move, 30.0)
+        density, tail = math.exp(-z * z / 2) / math.sqrt(2 * math.pi), math.erfc(z / 2**0.5) / 2
+        return move * (density - z * tail)
 
     def policy(self, belief: Belief) -> Array:
         first = second = -math.inf
-        for mean in belief.means:
+        for arm in range(len(self.means)):
+            mean = self.means[arm] = posterior_mean(belief, arm)
             first, second = max(first, mean), max(second, min(first, mean))
         for arm in range(len(self.scores)):
-            mean, variance = belief.means[arm], belief.variance(arm)
-            move = variance / math.sqrt(variance + belief.noise_var)
-            z = min(abs(mean - (second if mean == first else first)) / move, 30.0)
-            density, tail = math.exp(-z * z / 2) / math.sqrt(2 * math.pi), math.erfc(z / 2**0.5) / 2
-            self.scores[arm] = mean + max(self.steps - belief.t, 0) * move * (density - z * tail)
+            rival = second if self.means[arm] == first else first
+            if belief.is_beta:
+                rise = self.beta_rise(belief, arm, rival)
+            else:
+                rise = self.gaussian_rise(belief, arm, rival)
+            self.scores[arm] = self.means[arm] + max(self.steps - belief.t, 0) * rise
         return play_best(self.scores, self.probabilities)
 
 
@@ -99,7 +125,8 @@ class InformationDirected(Rule):
     """The mixture of two arms with the least Δ²/v (Russo and Van Roy 2018).
 
     Δ is an arm's expected regret, and v the variance of its mean's expectation given the best arm.
-    Both come from Gaussian posterior samples, drawn once in opposite pairs and rescaled each step.
+    Both come from posterior samples. Gaussian ones are drawn once, in opposite pairs, and rescaled
+    at each step. An arm's Beta ones are drawn again whenever its posterior changes.
     """
 
     needs = frozenset({Trait.VARIANCES})
@@ -108,48 +135,71 @@ class InformationDirected(Rule):
         super().__init__(task)
         check_history(samples + task.actions, task.actions, "sampling")
         self.rng = rng
-        self.normals = np.zeros((samples + samples % 2, task.actions))
+        self.errors = np.zeros((samples + samples % 2, task.actions))
+        """Each sample's distance from its arm's mean, in units of that arm's scale."""
         self.drawn = False
-        self.deviations, self.wins, self.regrets, self.gains = np.zeros((4, task.actions))
+        self.sampled = np.zeros((task.actions, 2))
+        """The Beta posterior that each arm's samples are from."""
+        self.means, self.scales, self.wins, self.regrets, self.gains = np.zeros((5, task.actions))
         self.sums = np.zeros((task.actions, task.actions))
-        """Of the normals, over the samples in which each arm is best."""
+        """Of the errors, over the samples in which each arm is best."""
 
-    def draw_normals(self) -> None:
-        self.drawn = True
-        for sample in range(0, len(self.normals), 2):
-            for arm in range(len(self.scores)):
-                self.normals[sample, arm] = self.rng.standard_normal()
-                self.normals[sample + 1, arm] = -self.normals[sample, arm]
+    def sample_gaussians(self, belief: Belief) -> None:
+        for arm in range(len(self.scores)):
+            self.scales[arm] = math.sqrt(belief.variance(arm))
+        if not self.drawn:
+            self.drawn = True
+            for sample in range(0, len(self.errors), 2):
+                for arm in range(len(self.scores)):
+                    self.errors[sample, arm] = self.rng.standard_normal()
+                    self.errors[sample + 1, arm] = -self.errors[sample, arm]
 
-    def appraise(self, belief: Belief) -> None:
-        arms, samples = len(self.scores), len(self.normals)
-        for arm in range(arms):
-            self.deviations[arm] = math.sqrt(belief.variance(arm))
+    def sample_betas(self, belief: Belief) -> None:
+        """The samples are centred, as opposite pairs are, so that their noise is not a regret."""
+        self.scales.fill(1.0)
+        samples = len(self.errors)
+        for arm in range(len(self.scores)):
+            a, b = belief.beta_posterior(arm)
+            if a != self.sampled[arm, 0] or b != self.sampled[arm, 1]:
+                self.sampled[arm, 0], self.sampled[arm, 1] = a, b
+                total = 0.0
+                for sample in range(samples):
+                    self.errors[sample, arm] = self.rng.beta(a, b)
+                    total += self.errors[sample, arm]
+                for sample in range(samples):
+                    self.errors[sample, arm] -= total / samples
+
+    def appraise(self) -> None:
+        arms, samples = len(self.scores), len(self.errors)
         self.wins.fill(0.0)
         self.sums.fill(0.0)
         optimum = 0.0
         for sample in range(samples):
             best, top = 0, -math.inf
             for arm in range(arms):
-                mean = belief.means[arm] + self.deviations[arm] * self.normals[sample, arm]
+                mean = self.means[arm] + self.scales[arm] * self.errors[sample, arm]
                 best, top = arm if mean > top else best, max(mean, top)
             optimum += top / samples
             self.wins[best] += 1
             for arm in range(arms):
-                self.sums[best, arm] += self.normals[sample, arm]
+                self.sums[best, arm] += self.errors[sample, arm]
         for arm in range(arms):
             spread = 0.0
             for best in range(arms):
                 spread += self.sums[best, arm] ** 2 / max(self.wins[best], 1.0) / samples
-            self.regrets[arm] = max(optimum - belief.means[arm], 0.0)
-            self.gains[arm] = self.deviations[arm] ** 2 * spread
+            self.regrets[arm] = max(optimum - self.means[arm], 0.0)
+            self.gains[arm] = self.scales[arm] ** 2 * spread
 
     def policy(self, belief: Belief) -> Array:
-        if not self.drawn:
-            self.draw_normals()
-        self.appraise(belief)
-        policy = play_best(belief.means, self.probabilities)
-        if self.wins.max() == len(self.normals):  # there is nothing left to learn
+        for arm in range(len(self.means)):
+            self.means[arm] = posterior_mean(belief, arm)
+        if belief.is_beta:
+            self.sample_betas(belief)
+        else:
+            self.sample_gaussians(belief)
+        self.appraise()
+        policy = play_best(self.means, self.probabilities)
+        if self.wins.max() == len(self.errors):  # there is nothing left to learn
             return policy
         regrets, gains, least = self.regrets, self.gains, math.inf
         for a in range(len(policy)):
