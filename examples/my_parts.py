@@ -39,7 +39,12 @@ class HeavyTails(Bandit):
     def __init__(self, rng, arms: int, scale: float):
         super().__init__(rng, table=None, arms=arms, means=None)
         self.scale = scale
-        self.reward_range = (-3 - 6 * scale, 3 + 6 * scale)
+
+    def meet(self, drift):
+        """Declare a range that holds nearly all rewards, for agents such as EXP3."""
+        if drift.amplitude is not None:
+            reach = 3 + drift.amplitude + 6 * self.scale
+            self.reward_range = (-reach, reach)
 
     def draw_mean(self):
         return self.rng.standard_normal()

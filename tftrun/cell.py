@@ -33,10 +33,15 @@ class Config(BaseModel):
 
     def specs(self) -> Iterator[Spec]:
         """Every part, nested ones included."""
-        pending = [self.env, self.drift, self.agent, *self.metrics.values()]
-        while pending:
-            yield (spec := pending.pop())
-            pending += filter(is_spec, spec.values())
+        return (spec for _, spec in self.keyed_specs())
+
+    def keyed_specs(self) -> Iterator[tuple[str, Spec]]:
+        """The same with their keys, such as `agent.explore`. The world comes first."""
+        pending = [("env", self.env), ("drift", self.drift), ("agent", self.agent)]
+        pending += [(f"metrics.{name}", spec) for name, spec in self.metrics.items()]
+        for key, spec in pending:  # grows as it is read
+            yield key, spec
+            pending += [(f"{key}.{name}", value) for name, value in spec.items() if is_spec(value)]
 
     def inputs(self) -> list[Path]:
         """The data files that its parts read."""
@@ -54,6 +59,8 @@ class Place(BaseModel):
     """What the study calls the cell's `world` and `agent`."""
     tuning: bool = False
     """Played on seeds of its own, to choose a setting."""
+    converted: dict[str, float] = {}
+    """The keys that were put into the world's units, with the defaults that they came from."""
 
 
 class Cell(Place):

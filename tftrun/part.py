@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from tftrun.units import LEVEL, NOISE
+
 Array = NDArray[np.float64]
 Rng = np.random.Generator
 T = TypeVar("T")
@@ -60,6 +62,8 @@ Positive = Annotated[Real, Field(gt=0)]
 NonNegative = Annotated[Real, Field(ge=0)]
 Probability = Annotated[Real, Field(ge=0, le=1)]
 Fraction = Annotated[Real, Field(gt=0, le=1)]
+Reward = Annotated[Real, LEVEL]
+Noise = Annotated[Positive, NOISE]
 
 WHOLE = BeforeValidator(_whole)
 Index = Annotated[int, Field(strict=True, ge=0, le=2**62), WHOLE]

@@ -1,5 +1,6 @@
 """What environments, agents and metrics know of each other."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any, NamedTuple
@@ -19,6 +20,8 @@ class Trait(Enum):
 
     ABRUPT = "drift", "means that stand still between changes"
     REWARDS = "env", "a reward for each action taken"
+    REGRET = "env", "a known optimum to measure regret from"
+    BEST_POLICY = "env", "a known best policy"
     ARM_MEANS = "env", "arms with a true mean each"
     BEST_ACTION = "env", "a best single action"
     GAUSSIAN_ARMS = "env", "unbounded arms with Gaussian noise"
@@ -51,6 +54,12 @@ class Part:
     provides: frozenset[Trait] = frozenset()
     caveat = ""
     """What a reader must be told wherever this part's results appear."""
+    unused: Mapping[str, str] = {}
+    """The keys that its other settings leave without effect, each with the reason."""
+
+    def reads_variances(self, belief: Any) -> bool:
+        """Whether it uses the variances that the belief works out from its `sigma`."""
+        return False
 
 
 def is_part(value: object) -> bool:
@@ -73,13 +82,22 @@ class Task:
     actions: int
     states: int
     steps: int
-    reward_range: tuple[float, float]
-    """Bounds on the rewards or, where there are none, a range that holds nearly all of them."""
+    declared_range: tuple[float, float] | None
     traits: frozenset[Trait]
     """What the environment provides."""
     sources: int = 0
     """How many queries may follow the actions in a policy."""
     query_cost: float = 0.0
+
+    @property
+    def reward_range(self) -> tuple[float, float]:
+        """Bounds on the rewards or, where there are none, a range that holds nearly all of them."""
+        if self.declared_range is None:
+            raise ValueError(
+                "it needs the range of the rewards, which this world does not declare; set "
+                "reward_range in your environment's class, and amplitude in your drift's"
+            )
+        return self.declared_range
 
 
 class Outcome(NamedTuple):

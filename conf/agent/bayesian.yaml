@@ -6,3 +6,4 @@ defaults:
 _target_: tftrun.agents.beliefs.Kalman
 sigma: 1.0
 prior_var: 10.0
+initial: 0.0

@@ -7,3 +7,4 @@ _target_: tftrun.agents.beliefs.Kalman
 q: 0.01
 sigma: 1.0
 prior_var: 10.0
+initial: 0.0

@@ -1,7 +1,7 @@
 """Agents that keep a weight for each arm, and no estimate of its mean."""
 
 import math
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from tftrun.agents.base import Agent
 from tftrun.part import Array, Count, Fraction, NonNegative, Positive, Real, compiled
 from tftrun.protocol import Outcome, Task
 from tftrun.theory.numerics import softmax
+from tftrun.units import PER_SPREAD
 
 Range = tuple[Real, Real] | None
 
@@ -94,7 +95,9 @@ class Gradient(Agent):
     r̄ is the mean of the earlier rewards, or with `baseline_gain` a running average of them.
     """
 
-    def __init__(self, task: Task, alpha: Positive, baseline_gain: Fraction | None) -> None:
+    def __init__(
+        self, task: Task, alpha: Annotated[Positive, PER_SPREAD], baseline_gain: Fraction | None
+    ) -> None:
         self.alpha = alpha
         self.least_gain = baseline_gain or 0.0
         self.preferences, self.probabilities = np.zeros((2, task.actions))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from tftrun.agents.base import Belief, Rule
-from tftrun.part import Count, Fraction, Positive, Rng, compiled
+from tftrun.part import Count, Fraction, Noise, Reward, Rng, compiled
 from tftrun.protocol import Outcome, Task, Trait, check_history
 
 FORGOTTEN = 1e-200
@@ -20,8 +20,8 @@ class SampleMean(Belief):
 
     provides = Belief.provides | {Trait.VARIANCES}
 
-    def __init__(self, task: Task, explore: Rule, sigma: Positive) -> None:
-        super().__init__(task, explore)
+    def __init__(self, task: Task, explore: Rule, sigma: Noise, initial: Reward = 0.0) -> None:
+        super().__init__(task, explore, initial)
         self.noise_var = sigma**2
         self.is_beta = Trait.UNIT_REWARDS in task.traits
 
@@ -45,8 +45,10 @@ class Discounted(SampleMean):
     Every arm's evidence ages at every step, pulled or not.
     """
 
-    def __init__(self, task: Task, explore: Rule, discount: Fraction, sigma: Positive) -> None:
-        super().__init__(task, explore, sigma)
+    def __init__(
+        self, task: Task, explore: Rule, discount: Fraction, sigma: Noise, initial: Reward = 0.0
+    ) -> None:
+        super().__init__(task, explore, sigma, initial)
         self.discount = discount
         self.total = 0.0
 
@@ -70,8 +72,10 @@ class SlidingWindow(SampleMean):
     An arm with none keeps its last estimate, and has no count.
     """
 
-    def __init__(self, task: Task, explore: Rule, window: Count, sigma: Positive) -> None:
-        super().__init__(task, explore, sigma)
+    def __init__(
+        self, task: Task, explore: Rule, window: Count, sigma: Noise, initial: Reward = 0.0
+    ) -> None:
+        super().__init__(task, explore, sigma, initial)
         size = min(window, task.steps)
         check_history(size, 2, "a window")
         self.arms, self.rewards = np.full(size, -1), np.zeros(size)
@@ -96,7 +100,7 @@ class SlidingWindow(SampleMean):
         self.slot = self.slot + 1 if self.slot + 1 < len(self.arms) else 0
 
     def forget(self, arm: int) -> None:
-        self.means[arm] = self.counts[arm] = self.sums[arm] = 0.0
+        self.means[arm], self.counts[arm], self.sums[arm] = self.initial, 0.0, 0.0
         for slot in range(len(self.arms)):
             if self.arms[slot] == arm:
                 self.arms[slot] = -1

@@ -38,11 +38,23 @@ class Rule(Part):
         self.scores = np.zeros(task.actions)
         self.probabilities = np.zeros(task.actions)
 
+    def reads_variances(self, belief: "Belief") -> bool:
+        return Trait.VARIANCES in self.needs
+
     def policy(self, belief: "Belief") -> Array:
         raise NotImplementedError
 
     def notice(self, belief: "Belief", outcome: Outcome) -> None:
         """See an outcome before the belief learns from it."""
+
+
+class PosteriorRule(Rule):
+    """A rule that works on the whole posterior: Beta where the belief is, and else Gaussian."""
+
+    needs = frozenset({Trait.VARIANCES})
+
+    def reads_variances(self, belief: "Belief") -> bool:
+        return not belief.is_beta
 
 
 class Belief(Agent):

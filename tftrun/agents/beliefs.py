@@ -1,17 +1,20 @@
 """Beliefs that set their gain: to a constant, or by the uncertainty ratio."""
 
+from typing import Annotated
+
 import numpy as np
 
 from tftrun.agents.base import Belief, Rule
-from tftrun.part import Fraction, NonNegative, Positive, Real, compiled
+from tftrun.part import Fraction, Noise, NonNegative, Positive, Reward, compiled
 from tftrun.protocol import Task, Trait
+from tftrun.units import NOISE_SQUARED, SPREAD_SQUARED
 
 
 @compiled
 class FixedGain(Belief):
     """Q-learning: gain = α, or 1/n for sample averages (Sutton and Barto 2018, chapter 2)."""
 
-    def __init__(self, task: Task, explore: Rule, alpha: Fraction | None, initial: Real) -> None:
+    def __init__(self, task: Task, explore: Rule, alpha: Fraction | None, initial: Reward) -> None:
         super().__init__(task, explore, initial)
         self.alpha = alpha or 0.0
 
@@ -21,17 +24,24 @@ class FixedGain(Belief):
 
 @compiled
 class Kalman(Belief):
-    """gain = U_M/(U_M + σ²), for means that walk with variance q per step from N(0, prior_var).
+    """gain = U_M/(U_M + σ²), for means that walk with variance q per step.
 
-    At q = 0 this is the Bayesian posterior of a stationary Gaussian bandit.
+    They start from N(initial, prior_var). At q = 0 this is the Bayesian posterior of a stationary
+    Gaussian bandit.
     """
 
     provides = Belief.provides | {Trait.VARIANCES}
 
     def __init__(
-        self, task: Task, explore: Rule, sigma: Positive, prior_var: Positive, q: NonNegative = 0.0
+        self,
+        task: Task,
+        explore: Rule,
+        sigma: Noise,
+        prior_var: Annotated[Positive, SPREAD_SQUARED],
+        q: Annotated[NonNegative, NOISE_SQUARED] = 0.0,
+        initial: Reward = 0.0,
     ) -> None:
-        super().__init__(task, explore)
+        super().__init__(task, explore, initial)
         self.q = q
         self.noise_var = sigma**2
         self.prior_var = prior_var
@@ -53,4 +63,4 @@ class Kalman(Belief):
             self.variances[i] += self.q
 
     def forget(self, arm: int) -> None:
-        self.means[arm], self.counts[arm], self.variances[arm] = 0.0, 0.0, self.prior_var
+        self.means[arm], self.counts[arm], self.variances[arm] = self.initial, 0.0, self.prior_var

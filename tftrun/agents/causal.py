@@ -1,7 +1,7 @@
 """Temporal Feedback Theory's unified objective: arg max value + λ·CIY."""
 
 import math
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import StrictBool
@@ -13,6 +13,7 @@ from tftrun.protocol import Outcome, Task, Trait
 from tftrun.theory.ciy import reference_weights
 from tftrun.theory.divergences import bernoulli_kl, gaussian_kl
 from tftrun.theory.numerics import largest, play_best
+from tftrun.units import NOISE
 
 Reference = Literal["policy", "uniform"] | Distribution
 RECENT = 0.02
@@ -66,12 +67,13 @@ class CausalYield(Rule):
     def __init__(
         self,
         task: Task,
-        price: NonNegative,
+        price: Annotated[NonNegative, NOISE],
         by_uncertainty: StrictBool,
         by_horizon: StrictBool,
         by_drift: StrictBool,
         reference: Reference,
         gate: StrictBool,
+        fallback_c: Annotated[NonNegative, NOISE] = 1.0,
     ) -> None:
         super().__init__(task)
         if by_uncertainty or by_drift:
@@ -79,9 +81,12 @@ class CausalYield(Rule):
         self.price, self.steps, self.gate = price, task.steps, gate
         self.by_uncertainty, self.by_horizon, self.by_drift = by_uncertainty, by_horizon, by_drift
         self.comparison = Comparison(task, reference)
-        self.fallback = UpperConfidence(task, 1.0)
+        self.fallback = UpperConfidence(task, fallback_c)
         self.fallbacks = 0
         self.surprise = 1.0
+
+    def reads_variances(self, belief: Belief) -> bool:
+        return not self.comparison.binary or self.gate or self.by_uncertainty or self.by_drift
 
     def exchange_rate(self, belief: Belief) -> float:
         rate = self.price

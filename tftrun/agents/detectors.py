@@ -8,11 +8,12 @@ from pydantic import Field
 
 from tftrun.agents.base import Agent
 from tftrun.checkpoint import Checkpoint
-from tftrun.part import Array, Count, Fraction, NonNegative, Positive, Probability, compiled
+from tftrun.part import Array, Count, Fraction, Noise, NonNegative, Positive, Probability, compiled
 from tftrun.protocol import Task, Trait, check_history
 from tftrun.theory.divergences import bernoulli_entropy
 
 Scope = Literal["local", "global"]
+BOUNDED = "rewards in [0, 1] set the noise"
 
 
 class Detector(Agent):
@@ -77,14 +78,17 @@ class MTest(Detector):
         agent: Agent,
         window: Annotated[Count, Field(ge=2, multiple_of=2)],
         threshold: Positive | None,
-        sigma: Positive,
+        sigma: Noise,
         forced: Probability,
         restart: Scope,
     ) -> None:
         super().__init__(task, agent, forced, restart)
         check_history(window, task.actions, "the M-test")
         self.window = window
-        sigma = 0.5 if Trait.UNIT_REWARDS in task.traits else sigma
+        if Trait.UNIT_REWARDS in task.traits:
+            sigma, self.unused = 0.5, {"sigma": BOUNDED}
+        if threshold:
+            self.unused = {"sigma": "it only sets a threshold that is left null"}
         level = math.log(2 * task.actions * task.steps**2)
         self.threshold = threshold or sigma * math.sqrt(2 * window * level)
         self.sums = np.zeros((task.actions, window + 1))
@@ -105,7 +109,9 @@ class MTest(Detector):
 class Cusum(Detector):
     """g± ← max(0, g± ± (r − μ₀) − margin), with an alarm at `threshold` (Liu, Lee and Shroff 2018).
 
-    μ₀ is the mean of the arm's first `warm_up` rewards.
+    μ₀ is the mean of the arm's first `warm_up` rewards. By default the margin is σ/2, which suits
+    a change of one deviation and covers the error of μ₀, and the threshold is 12σ. For rewards in
+    [0, 1] they are 0.1 and 10.
     """
 
     def __init__(
@@ -113,13 +119,21 @@ class Cusum(Detector):
         task: Task,
         agent: Agent,
         warm_up: Count,
-        margin: NonNegative,
-        threshold: Positive,
+        margin: NonNegative | None,
+        threshold: Positive | None,
         forced: Probability,
         restart: Scope,
+        sigma: Noise = 1.0,
     ) -> None:
         super().__init__(task, agent, forced, restart)
-        self.warm_up, self.margin, self.threshold = warm_up, margin, threshold
+        self.warm_up = warm_up
+        self.margin, self.threshold = sigma / 2, 12 * sigma
+        if Trait.UNIT_REWARDS in task.traits:
+            self.margin, self.threshold, self.unused = 0.1, 10.0, {"sigma": BOUNDED}
+        if margin is not None and threshold is not None:
+            self.unused = {"sigma": "it only sets a margin or a threshold that is left null"}
+        self.margin = self.margin if margin is None else margin
+        self.threshold = threshold or self.threshold
         self.usual, self.rise, self.fall = np.zeros((3, task.actions))
 
     def test(self, arm: int, n: int, reward: float) -> None:
@@ -149,12 +163,15 @@ class Glr(Detector):
         agent: Agent,
         changes: Count,
         delta: Fraction | None,
-        sigma: Positive,
+        sigma: Noise,
         every: Count,
         forced: Probability | None,
         restart: Scope,
     ) -> None:
         expected, steps = changes * (task.actions if restart == "local" else 1), task.steps
+        self.unused = {"sigma": BOUNDED} if Trait.UNIT_REWARDS in task.traits else {}
+        if delta is not None and forced is not None:
+            self.unused |= {"changes": "it only sets a delta or a forced that is left null"}
         if forced is None:
             forced = min(0.05 * math.sqrt(expected * math.log(steps) / steps), 1.0)
         super().__init__(task, agent, forced, restart)

@@ -1,14 +1,16 @@
 """The classical exploration rules."""
 
 import math
+from typing import Annotated
 
 import numpy as np
 
-from tftrun.agents.base import Belief, Rule
-from tftrun.part import Array, Count, NonNegative, Positive, Probability, Rng, compiled
+from tftrun.agents.base import Belief, PosteriorRule, Rule
+from tftrun.part import Array, Count, Noise, NonNegative, Positive, Probability, Rng, compiled
 from tftrun.protocol import Task, Trait
 from tftrun.theory.divergences import kl_upper_bound
 from tftrun.theory.numerics import play_best, softmax
+from tftrun.units import NOISE
 
 
 @compiled
@@ -21,6 +23,7 @@ class Schedule:
         self.start = start
         self.final = start if final is None else final
         self.decay_steps = decay_steps or task.steps
+        self.unused = {"decay_steps": "nothing decays without final"} if final is None else {}
 
     def at(self, t: int) -> float:
         if t >= self.decay_steps:
@@ -41,6 +44,7 @@ class EpsilonGreedy(Rule):
     ) -> None:
         super().__init__(task)
         self.epsilon = Schedule(task, epsilon, final, decay_steps)
+        self.unused = self.epsilon.unused
 
     def policy(self, belief: Belief) -> Array:
         policy = play_best(belief.means, self.probabilities)
@@ -75,10 +79,11 @@ class Softmax(Rule):
     """π ∝ exp(μ̂/temperature)."""
 
     def __init__(
-        self, task: Task, temperature: Positive, final: Positive | None, decay_steps: Count | None
+        self, task: Task, temperature: Noise, final: Positive | None, decay_steps: Count | None
     ) -> None:
         super().__init__(task)
         self.temperature = Schedule(task, temperature, final, decay_steps)
+        self.unused = self.temperature.unused
 
     def policy(self, belief: Belief) -> Array:
         return softmax(belief.means, self.temperature.at(belief.t), self.probabilities)
@@ -88,7 +93,7 @@ class Softmax(Rule):
 class UpperConfidence(Rule):
     """arg max μ̂ + c·√(ln t / n), untried arms first (Auer, Cesa-Bianchi and Fischer 2002)."""
 
-    def __init__(self, task: Task, c: NonNegative) -> None:
+    def __init__(self, task: Task, c: Annotated[NonNegative, NOISE]) -> None:
         super().__init__(task)
         self.c = c
         self.widths = c * np.sqrt(np.log(np.arange(min(task.steps + 1, 4096)).clip(1)))
@@ -152,13 +157,11 @@ class Credible(Rule):
 
 
 @compiled
-class Thompson(Rule):
+class Thompson(PosteriorRule):
     """arg max of one posterior draw per arm, Gaussian or Beta (Thompson 1933).
 
     The draw is private: the policy that the environment reads is one-hot.
     """
-
-    needs = frozenset({Trait.VARIANCES})
 
     def __init__(self, task: Task, rng: Rng) -> None:
         super().__init__(task)

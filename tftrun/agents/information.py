@@ -6,11 +6,12 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from tftrun.agents.base import Belief, Rule
+from tftrun.agents.base import Belief, PosteriorRule, Rule
 from tftrun.part import Array, Count, NonNegative, Positive, Rng, compiled
 from tftrun.protocol import Task, Trait, check_history
 from tftrun.theory.gittins import BETA_SIZE, LOG_COUNTS, beta_table, gaussian_table
 from tftrun.theory.numerics import interpolate, play_best
+from tftrun.units import NOISE
 
 FIRST_LOG_COUNT, LOG_COUNT_GAP = float(LOG_COUNTS[0]), float(LOG_COUNTS[1] - LOG_COUNTS[0])
 
@@ -29,7 +30,7 @@ class InformationGain(Rule):
 
     needs = frozenset({Trait.VARIANCES})
 
-    def __init__(self, task: Task, precision: NonNegative) -> None:
+    def __init__(self, task: Task, precision: Annotated[NonNegative, NOISE]) -> None:
         super().__init__(task)
         self.precision = precision
 
@@ -41,10 +42,8 @@ class InformationGain(Rule):
 
 
 @compiled
-class KnowledgeGradient(Rule):
+class KnowledgeGradient(PosteriorRule):
     """arg max μ̂ + (steps left)·E[rise in the best mean] (Ryzhov, Powell and Frazier 2012)."""
-
-    needs = frozenset({Trait.VARIANCES})
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
@@ -82,13 +81,11 @@ class KnowledgeGradient(Rule):
 
 
 @compiled
-class Gittins(Rule):
+class Gittins(PosteriorRule):
     """arg max of the Gittins index, interpolated in a table. It takes each arm to stand still.
 
     A Beta posterior has its own index until it leaves the table, and then a Gaussian's.
     """
-
-    needs = frozenset({Trait.VARIANCES})
 
     def __init__(self, task: Task, discount: Annotated[Positive, Field(le=0.995)]) -> None:
         super().__init__(task)
@@ -121,15 +118,13 @@ class Gittins(Rule):
 
 
 @compiled
-class InformationDirected(Rule):
+class InformationDirected(PosteriorRule):
     """The mixture of two arms with the least Δ²/v (Russo and Van Roy 2018).
 
     Δ is an arm's expected regret, and v the variance of its mean's expectation given the best arm.
     Both come from posterior samples. Gaussian ones are drawn once, in opposite pairs, and rescaled
     at each step. An arm's Beta ones are drawn again whenever its posterior changes.
     """
-
-    needs = frozenset({Trait.VARIANCES})
 
     def __init__(self, task: Task, rng: Rng, samples: Count) -> None:
         super().__init__(task)

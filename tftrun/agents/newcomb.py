@@ -8,7 +8,7 @@ import numpy as np
 from tftrun.agents.base import Agent, Rule
 from tftrun.agents.beliefs import FixedGain
 from tftrun.agents.explore import Schedule
-from tftrun.part import Array, Count, Fraction, Probability, Rng, compiled
+from tftrun.part import Array, Count, Fraction, Probability, Reward, Rng, compiled
 from tftrun.protocol import Outcome, Task, draw
 from tftrun.theory.games import Optimiser
 from tftrun.theory.numerics import cholesky, solve_lower, solve_upper
@@ -21,8 +21,10 @@ class Committed(FixedGain):
     Project-Newcomb's experimental agent 1. It sees only the diagonal of the table.
     """
 
-    def __init__(self, task: Task, rng: Rng, explore: Rule, alpha: Fraction | None) -> None:
-        super().__init__(task, explore, alpha, 0.0)
+    def __init__(
+        self, task: Task, rng: Rng, explore: Rule, alpha: Fraction | None, initial: Reward = 0.0
+    ) -> None:
+        super().__init__(task, explore, alpha, initial)
         self.rng = rng
         self.published = np.zeros(task.actions)
 
@@ -55,6 +57,7 @@ class PayoffTable(Agent):
         self.optimiser = Optimiser(task.actions)
         self.rng = rng
         self.epsilon = Schedule(task, epsilon, final, decay_steps)
+        self.unused = self.epsilon.unused
         self.table, self.weights = np.zeros((2, task.actions, task.actions))
         self.played = np.zeros(task.actions)
         self.t = 1

@@ -4,13 +4,14 @@ from typing import Any
 
 from tftrun.agents.base import Agent
 from tftrun.part import Array, compiled
+from tftrun.protocol import Trait
 
 
 @compiled
 class Oracle(Agent):
     """Plays the best policy of each step, in any environment. Its regret is 0."""
 
-    needs = frozenset()
+    needs = frozenset({Trait.BEST_POLICY})
 
     def __init__(self, env: Any) -> None:
         self.env = env

@@ -54,6 +54,8 @@ class Sdar(Restarter):
     ) -> None:
         super().__init__(epsilon)
         self.trigger = SDARAgent(window, threshold, spectral)
+        if not spectral:
+            self.unused = {"window": "only the spectral threshold has one"}
 
     def is_due(self, sighting: Sighting) -> bool:
         values = self.plan.values - self.plan.values.mean()

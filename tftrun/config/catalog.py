@@ -2,8 +2,11 @@
 
 import codecs
 from collections.abc import Sequence
+from functools import cache
 from itertools import takewhile
 from pathlib import Path
+
+import yaml
 
 from tftrun.errors import InputError, suggestion
 
@@ -48,7 +51,18 @@ class Catalog:
         comments = takewhile(lambda line: line.startswith("#"), lines)
         return " ".join(line.lstrip("# ") for line in comments if "@package" not in line)
 
+    def is_shipped(self, target: str, key: str, value: object) -> bool:
+        """Whether a built-in option gives that class's key this value."""
+        paths = (path for options in self.groups.values() for path in options.values())
+        files = (_read(path) for path in paths if path.is_relative_to(BUILT_IN))
+        return any(file.get("_target_") == target and file.get(key) == value for file in files)
+
     def module_folders(self) -> list[Path]:
         """`_target_` may name modules in the working folder, and in or beside a config folder."""
         users = self.folders[1:]
         return [Path.cwd(), *users, *(folder.parent for folder in users)] if users else []
+
+
+@cache
+def _read(path: Path) -> dict[str, object]:
+    return yaml.safe_load(path.read_bytes())

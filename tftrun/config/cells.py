@@ -5,8 +5,10 @@ from contextlib import suppress
 from typing import Any
 
 from tftrun.cell import Cell, Config, is_spec
-from tftrun.config.compose import Composer, Tree
+from tftrun.config.chosen import Chosen, IgnoredKeys, settle_sizes
+from tftrun.config.compose import LAUNCH_KEYS, Composer, Tree
 from tftrun.config.overrides import Setting, expand
+from tftrun.config.scales import Converter
 from tftrun.engine.assemble import MissingTraitError, assemble_idle
 from tftrun.engine.block import Block
 from tftrun.engine.jobs import fingerprint
@@ -14,26 +16,27 @@ from tftrun.engine.parameters import WRAPPER, arguments, canonical, part_class, 
 from tftrun.errors import InputError
 from tftrun.protocol import Trait
 
-LAUNCH_KEYS = ("workers", "out")
-"""Keys that say how a command runs, and leave its results alone."""
 REHEARSED_RUNS = 1000
 
 
 def sweep(composer: Composer, settings: dict[str, Setting]) -> Iterator[Cell]:
     added = frozenset(key for key, setting in settings.items() if setting.adds)
+    ignored, converter = IgnoredKeys(), Converter()
     for values in expand(settings):
         try:
             config = _config(composer.compose(values, added))
             parts = assemble_idle(config)
         except MissingTraitError as error:
             raise InputError(f"{error}; {_remedies(composer, error)}") from None
-        for key, size in parts.env.sizes.items():
-            if config.env.get(key):
-                values[f"env.{key}"] = config.env[key] = size
+        chosen = Chosen(composer, values)
+        settle_sizes(config, parts, chosen)
+        ignored.note(config, parts, chosen)
+        converted = converter.convert(config, parts.env, chosen)
         if parts.env.needs_whole_path:
             Block(config, range(min(config.runs, REHEARSED_RUNS))).rehearse()
         axes = {key: values[key] for key, setting in settings.items() if setting.swept}
-        yield Cell.of(config, fingerprint(config), axes=axes)
+        yield Cell.of(config, fingerprint(config), axes=axes, converted=converted)
+    ignored.refuse()
 
 
 def _config(tree: Tree) -> Config:
@@ -69,7 +72,8 @@ def _remedies(composer: Composer, error: MissingTraitError) -> str:
     suited = []
     for option in composer.catalog.options("agent"):
         with suppress(InputError):
-            if part_class(composer.compose({"agent": option})["agent"]).needs <= error.present:
+            cls = part_class(composer.compose({"agent": option})["agent"])
+            if error.present.issuperset(cls.needs):
                 suited.append(option)
     group = error.trait.group
     providers = [o for o in _providers(composer, error.trait) if group != "agent" or o in suited]
@@ -87,8 +91,10 @@ def _providers(composer: Composer, trait: Trait) -> Iterator[str]:
         with suppress(InputError):
             tree = composer.compose({trait.group: option})
             cls = part_class(tree[trait.group])
-            if (
-                trait in cls.provides
-                or trait in getattr(assemble_idle(_config(tree)), trait.group).provides
-            ):
+            if trait in cls.provides or trait in _provided(_config(tree), trait.group):
                 yield option
+
+
+def _provided(config: Config, group: str) -> frozenset[Trait]:
+    parts = assemble_idle(config)
+    return parts.env.traits() if group == "env" else getattr(parts, group).provides

@@ -3,7 +3,7 @@
 import copy
 import re
 import warnings
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
@@ -23,6 +23,14 @@ from tftrun.errors import InputError, suggestion
 
 Tree = dict[str, Any]
 REQUIRED = ("env", "drift", "agent", "agent/explore", "metrics")
+LAUNCH_KEYS = ("workers", "out")
+"""Keys that say how a command runs, and leave its results alone."""
+
+
+class Composition(NamedTuple):
+    tree: Tree
+    written: frozenset[str]
+    """The keys that the user's own files set."""
 
 
 class Composer:
@@ -35,18 +43,32 @@ class Composer:
             search_path.prepend("user", f"file://{folder}", SearchPathQuery(provider="schema"))
         self.catalog = catalog
         self.loader = ConfigLoaderImpl(search_path)
-        self._composed: dict[tuple[str, ...], Tree] = {}
+        self._composed: dict[tuple[str, ...], Composition] = {}
+        self.variables: set[str] = set()
+        """The environment variables that cells have read, through `${oc.env:NAME}`."""
 
     def compose(self, values: dict[str, Any], added: frozenset[str] = frozenset()) -> Tree:
         """The config for one cell. Keys in `added` need not be in the YAML."""
-        options = {key: value for key, value in values.items() if key in self.catalog.groups}
-        tree = self._options(options)
+        options = self._options_in(values)
+        tree = copy.deepcopy(self._options(options).tree)
+        for group in (group for group, option in options.items() if option is None):
+            *parents, last = group.split("/")  # null removes a part
+            (_find(tree, parents) or {}).pop(last, None)
         if "metrics" in options:
             tree["metrics"] = self._metrics(options, "metrics" in added) | tree["metrics"]
         for key, value in values.items():
             if key not in options:
                 _assign(tree, key, value, key in added, self.catalog)
+        science = {key: value for key, value in tree.items() if key not in LAUNCH_KEYS}
+        self.variables.update(re.findall(r"\$\{\s*oc\.env:\s*(\w+)", repr(science)))
         return _resolve(tree)
+
+    def written(self, values: dict[str, Any]) -> frozenset[str]:
+        """The keys that the user's own YAML files set, among the options that the values choose."""
+        return self._options(self._options_in(values)).written
+
+    def _options_in(self, values: dict[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in values.items() if key in self.catalog.groups}
 
     def _metrics(self, options: dict[str, Any], adds: bool) -> Tree:
         """The metrics of each chosen option. With `+`, those that other options chose come too."""
@@ -54,16 +76,16 @@ class Composer:
         choices = [others] * adds + [{"metrics": name} for name in as_list(options["metrics"])]
         metrics: Tree = {}
         for choice in choices:
-            for name, spec in self._options(choice).get("metrics", {}).items():
+            for name, spec in self._options(choice).tree.get("metrics", {}).items():
                 first: Any = metrics.setdefault(name, spec)
                 if is_spec(first) and is_spec(spec) and first["_target_"] != spec["_target_"]:
                     raise InputError(
                         f"metrics.{name} names both {first['_target_']} and {spec['_target_']}; "
                         "give one of them another name"
                     )
-        return metrics
+        return copy.deepcopy(metrics)
 
-    def _options(self, options: dict[str, Any]) -> Tree:
+    def _options(self, options: dict[str, Any]) -> Composition:
         chosen = {}
         for group, option in sorted(options.items()):
             if isinstance(option, list) and group != "metrics":
@@ -75,17 +97,13 @@ class Composer:
                 chosen[group] = (
                     f"[{','.join(dict.fromkeys(names))}]" if isinstance(option, list) else option
                 )
-        tree = copy.deepcopy(self._load(tuple(f"{key}={text}" for key, text in chosen.items())))
-        for group in options.keys() - chosen.keys():  # null removes a part
-            *parents, last = group.split("/")
-            (_find(tree, parents) or {}).pop(last, None)
-        return tree
+        return self._load(tuple(f"{key}={text}" for key, text in chosen.items()))
 
-    def _load(self, chosen: tuple[str, ...]) -> Tree:
+    def _load(self, chosen: tuple[str, ...]) -> Composition:
         if chosen not in self._composed:
             try:
                 with warnings.catch_warnings(action="ignore"):
-                    tree, choices = self._merge(chosen)
+                    tree, choices, written = self._merge(chosen)
             except yaml.MarkedYAMLError as error:
                 mark = error.problem_mark
                 place = f"{mark.name}, line {mark.line + 1}"
@@ -107,16 +125,26 @@ class Composer:
                 node = _find(tree, group.split("/"))
                 if isinstance(node, dict) and option and group != "metrics":
                     node["name"] = option
-            self._composed[chosen] = tree
+            self._composed[chosen] = Composition(tree, written)
         return self._composed[chosen]
 
-    def _merge(self, chosen: tuple[str, ...]) -> tuple[Any, dict[str, Any]]:
-        """The tree and each group's option. Hydra's own config would take four times as long."""
+    def _merge(self, chosen: tuple[str, ...]) -> tuple[Any, dict[str, Any], frozenset[str]]:
+        """The tree, each group's option, and the keys of the user's files. Hydra's own config
+        would take four times as long."""
         files = CachingConfigRepository(self.loader.repository)
         overrides = [parse_one(text) for text in chosen]
         found = create_defaults_list(files, "config", overrides, False, skip_missing=False)
         config = self.loader._compose_config_from_defaults_list(found.defaults, files)
-        return OmegaConf.to_container(config), found.overrides.known_choices
+        own = [
+            default
+            for default in found.defaults
+            if not (self.catalog.folders[0] / f"{default.config_path}.yaml").exists()
+        ]
+        written: Any = OmegaConf.to_container(
+            self.loader._compose_config_from_defaults_list(own, files)
+        )
+        choices = found.overrides.known_choices
+        return OmegaConf.to_container(config), choices, frozenset(settings(written))
 
 
 def _find(tree: Any, path: list[str]) -> Any:

@@ -9,8 +9,7 @@ from pydantic import BaseModel, Field
 
 from tftrun.cell import digest, slug
 from tftrun.config.catalog import Catalog
-from tftrun.config.cells import LAUNCH_KEYS
-from tftrun.config.compose import Composer
+from tftrun.config.compose import LAUNCH_KEYS, Composer
 from tftrun.config.launcher import is_hydras, launcher
 from tftrun.config.overrides import parse
 from tftrun.engine.cluster import Cluster

@@ -25,15 +25,26 @@ TEXT = "string[pyarrow]"
 SEPARATORS = "\t;|,"
 """The comma is last, since it may also be a decimal mark."""
 SAMPLE = 200
+PARQUET, WORKBOOK = (".parquet", ".pq"), (".xlsx",)
+
+
+def unused_options(path: Path) -> dict[str, str]:
+    """The options that this kind of file has no use for, each with the reason."""
+    unused = {}
+    if path.suffix.lower() not in WORKBOOK:
+        unused["sheet"] = "only an .xlsx file has sheets"
+    if path.suffix.lower() in PARQUET + WORKBOOK:
+        unused["encoding"] = "only a text file needs one"
+    return unused
 
 
 def read_grid(path: Path, reading: Reading) -> pd.DataFrame:
     """Columns are text unless the file typed them. `attrs` holds a text file's separator."""
     _check_size(path.stat().st_size)
     try:
-        if path.suffix.lower() in (".parquet", ".pq"):
+        if path.suffix.lower() in PARQUET:
             return _parquet(path)
-        if path.suffix.lower() == ".xlsx":
+        if path.suffix.lower() in WORKBOOK:
             return _under_header(_workbook(path, reading.sheet))
         return _under_header(_delimited(path, reading.encoding))
     except UnicodeError:

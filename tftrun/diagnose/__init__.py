@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tftrun.cell import digest, slug
-from tftrun.config.cells import LAUNCH_KEYS
+from tftrun.config.compose import LAUNCH_KEYS
 from tftrun.config.request import Request
+from tftrun.data.grid import unused_options
 from tftrun.data.options import Reading
 from tftrun.data.shapes import Log, read_data
 from tftrun.diagnose import contest, log, motion
@@ -52,6 +53,11 @@ def diagnose(
         raise InputError(
             f"{file} is too short: it has {len(data.values)} of the {LEAST_ROWS} steps needed"
         )
+    for name, reason in unused_options(Path(file)).items():
+        if f"env.{name}" in request.settings and options[name] is not None:
+            raise InputError(f"env.{name} would have no effect: {reason}; drop it")
+    if randomised and not isinstance(data, Log):
+        raise InputError(f"--randomised is for a decision log, and {file} is a table; drop it")
 
     prepare_folder(request.out)
     findings = Findings(Analysis(title=f"Diagnosis of {Path(file).name}", command=request.command))

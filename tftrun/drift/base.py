@@ -13,11 +13,12 @@ class Drift(Part):
     The constructor may ask for `dimensions`, `steps` and `rng`.
     """
 
-    amplitude = 0.0
+    amplitude: float | None = None
+    """A bound on the path's size or, where there is none, one that holds nearly all of it."""
 
-    def extent(self) -> tuple[float, float]:
-        """The range of the path. Where it has no bounds, a range that holds nearly all of it."""
-        return -self.amplitude, self.amplitude
+    def extent(self) -> tuple[float, float] | None:
+        """The range of the path, if it is declared."""
+        return None if self.amplitude is None else (-self.amplitude, self.amplitude)
 
     def start(self) -> None:
         """Draw whatever stays fixed for a run."""

@@ -16,7 +16,7 @@ class Still(Drift):
     """x = 0: a random walk whose steps have no variance."""
 
     provides = frozenset({Trait.RANDOM_WALK, Trait.ABRUPT})
-    q = 0.0
+    amplitude = q = 0.0
 
     def offset(self, t: int, i: int) -> float:
         return 0.0
@@ -44,6 +44,8 @@ class Linear(Drift):
 class RandomWalk(Drift):
     """x ← x + N(0, q) from 0, reflected at ±A if there is one."""
 
+    amplitude: float
+
     def __init__(
         self, dimensions: int, steps: int, rng: Rng, q: NonNegative, amplitude: Positive | None
     ) -> None:
@@ -65,6 +67,8 @@ class RandomWalk(Drift):
 @compiled
 class Tones(Drift):
     """x = A·mean over the periods of sin(2πt/period + a random phase)."""
+
+    amplitude: float
 
     def __init__(
         self,
@@ -125,6 +129,8 @@ class Mixed(Tones):
 class Autoregressive(Drift):
     """A stationary AR(1) with deviation A/2.5. Its output is clipped to ±A; its state is not."""
 
+    amplitude: float
+
     def __init__(
         self,
         dimensions: int,
@@ -150,6 +156,8 @@ class Autoregressive(Drift):
 @compiled
 class Jumps(Drift):
     """x ~ U(−A, A), redrawn with probability `rate` at each step. At rate 1 it is i.i.d."""
+
+    amplitude: float
 
     def __init__(
         self, dimensions: int, rng: Rng, amplitude: NonNegative, rate: Probability = 1.0

@@ -16,18 +16,18 @@ from tftrun.engine.streams import ROLES
 from tftrun.envs.base import Env
 from tftrun.errors import InputError, blame
 from tftrun.metrics.base import Metric
-from tftrun.metrics.basic import BestRate, Catastrophes, FixedRegret, Restarts, Score
+from tftrun.metrics.basic import BestRate, Catastrophes, FixedRegret, Regret, Restarts, Score
 from tftrun.metrics.ciy import Fallbacks
 from tftrun.metrics.detection import Alarms, Detections
 from tftrun.metrics.planning import PlanningError
 from tftrun.metrics.trust import AnswerInformation, Trust
 from tftrun.part import Rng
-from tftrun.protocol import Part, Trait
+from tftrun.protocol import Part, Trait, parts_within
 
 ALWAYS = {
     cls.__name__: {"_target_": f"{cls.__module__}.{cls.__name__}"}
     for cls in (
-        *(Score, BestRate, FixedRegret, Catastrophes, Restarts, PlanningError),
+        *(Score, Regret, BestRate, FixedRegret, Catastrophes, Restarts, PlanningError),
         *(Alarms, Detections, Fallbacks, Trust, AnswerInformation),
     )
 }
@@ -51,6 +51,8 @@ class Parts:
     actor: Agent
     """What plays: the agent, or the detector that wraps it."""
     metrics: list[Metric]
+    by_key: dict[str, Part]
+    """Each part that the config names and that was built, as in `agent.explore`."""
 
     @property
     def caveats(self) -> list[str]:
@@ -59,34 +61,11 @@ class Parts:
 
 def assemble(config: Config, rngs: Mapping[str, Rng]) -> Parts:
     """Construct every part, each with the random stream of its role."""
-    drift, env = _world(config, rngs)
-    with _refusing("env", config.env):
-        env.meet(drift)
-    traits = env.provides | (frozenset() if Trait.RECORDED in env.provides else drift.provides)
-    _require(config, "agent", config.agent, traits)
-    task = env.task(config.steps)
-    given = {"task": task, "rng": rngs["agent"], "env": env}
-    agent = actor = _build(config.agent, "agent", Agent, **given)
-    if wrapper := config.agent.get(WRAPPER):
-        if "env" in arguments(part_class(config.agent)):
-            raise InputError(f"agent={config.agent['name']} sees the truth, and takes no detector")
-        actor = _build(wrapper, f"agent.{WRAPPER}", Detector, agent=agent, **given)
-    traits |= agent.provides
-    for key, spec in config.agent.items():
-        if is_spec(spec):
-            # A built part, since its settings may add to its needs.
-            part = actor if key == WRAPPER else getattr(agent, key, part_class(spec))
-            _require(config, f"agent/{key}", spec, traits, part)
-            traits |= part.provides
-
-    metrics = []
+    builder = _Builder(config)
+    drift, env = builder.world(rngs)
+    agent, actor = builder.agent(task=env.task(config.steps), rng=rngs["agent"], env=env)
     context = {"env": env, "drift": drift, "agent": agent, WRAPPER: actor, "steps": config.steps}
-    for key, spec in (ALWAYS | config.metrics).items():
-        if getattr(part_class(spec), "applies_to", frozenset()) <= traits:
-            _require(config, f"metrics.{key}", spec, traits)
-            metrics.append(_build(spec, f"metrics.{key}", Metric, **context))
-    _check_gauges(metrics)
-    return Parts(drift, env, agent, actor, metrics)
+    return Parts(drift, env, agent, actor, builder.metrics(context), builder.built)
 
 
 def assemble_idle(config: Config) -> Parts:
@@ -108,50 +87,126 @@ def _check_gauges(metrics: list[Metric]) -> None:
             owners[gauge] = name
 
 
-def _world(config: Config, rngs: Mapping[str, Rng]) -> tuple[Drift, Env]:
-    """A table sets the environment's dimensions; any other drift takes them from it."""
+class _Builder:
+    """Builds the parts in order, and gathers the traits that they provide."""
 
-    def drift(**context: Any) -> Any:
-        return _build(config.drift, "drift", Drift, rng=rngs["drift"], steps=steps, **context)
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.traits: frozenset[Trait] = frozenset()
+        self.built: dict[str, Any] = {}
 
-    def env(table: Any) -> Any:
-        return _build(config.env, "env", Env, rng=rngs["env"], steps=steps, table=table)
+    def world(self, rngs: Mapping[str, Rng]) -> tuple[Drift, Env]:
+        """A table sets the environment's dimensions; any other drift takes them from it."""
+        config = self.config
+        for_drift = {"rng": rngs["drift"], "steps": config.steps}
+        for_env = {"rng": rngs["env"], "steps": config.steps}
+        if not issubclass(part_class(config.drift), Table):
+            env = self.build(config.env, "env", Env, **for_env, table=None)
+            _check_sizes(env)
+            drift = self.build(config.drift, "drift", Drift, **for_drift, dimensions=env.dimensions)
+        elif "table" in arguments(part_class(config.env)):
+            drift = self.build(config.drift, "drift", Drift, **for_drift)
+            env = self.build(config.env, "env", Env, **for_env, table=drift.rows)
+            _check_sizes(env)
+        else:
+            raise InputError(
+                f"drift={config.drift['name']} replaces the environment's own parameters, "
+                f"which env={config.env['name']} does not allow"
+            )
+        with _refusing("env", config.env):
+            env.meet(drift)
+            if env.dimensions == 0 and drift.extent() != (0, 0):
+                raise ValueError("it has no dimensions to move, so it takes only drift=none")
+        self.traits = env.traits()
+        if Trait.RECORDED not in self.traits:
+            self.traits |= frozenset(drift.provides)
+        self.require(env, "env", config.env)
+        self.require(drift, "drift", config.drift)
+        return drift, env
 
-    steps = config.steps
-    if not issubclass(part_class(config.drift), Table):
-        built = env(None)
-        return drift(dimensions=built.dimensions), built
-    if "table" not in arguments(part_class(config.env)):
-        raise InputError(
-            f"drift={config.drift['name']} replaces the environment's own parameters, "
-            f"which env={config.env['name']} does not allow"
-        )
-    table = drift()
-    return table, env(table.rows)
+    def agent(self, **given: Any) -> tuple[Agent, Agent]:
+        """The learner, and what plays: the learner itself, or its detector."""
+        spec = self.config.agent
+        agent = actor = self.build_suited(spec, "agent", Agent, **given)
+        if wrapper := spec.get(WRAPPER):
+            if "env" in arguments(part_class(spec)):
+                raise InputError(f"agent={spec['name']} sees the truth, and takes no detector")
+            actor = self.build(wrapper, f"agent.{WRAPPER}", Detector, agent=agent, **given)
+        self.traits |= frozenset(agent.provides)
+        for key, inner in spec.items():
+            if is_spec(inner):
+                part = self.built[f"agent.{key}"]
+                self.require(part, f"agent/{key}", inner)
+                self.traits |= frozenset(part.provides)
+        within = [part for part in parts_within(actor) if isinstance(part, Part)]
+        offered = self.traits.union(*(part.provides for part in within))
+        for part in within:
+            self.require(part, f"{type(part).__name__}, within agent", spec, offered)
+        return agent, actor
+
+    def metrics(self, context: dict[str, Any]) -> list[Metric]:
+        metrics = []
+        for name, spec in (ALWAYS | self.config.metrics).items():
+            if self.applies(part_class(spec)):
+                metric = self.build_suited(spec, f"metrics.{name}", Metric, **context)
+                if self.applies(metric):
+                    metrics.append(metric)
+        _check_gauges(metrics)
+        return metrics
+
+    def applies(self, metric: Any) -> bool:
+        return self.traits.issuperset(getattr(metric, "applies_to", ()))
+
+    def require(
+        self, part: Any, key: str, spec: Spec, traits: frozenset[Trait] | None = None
+    ) -> None:
+        traits = traits or self.traits
+        missing = frozenset(getattr(part, "needs", ())) - traits
+        if trait := min(missing, key=list(Trait).index, default=None):
+            provider = getattr(self.config, trait.group)["name"]
+            raise MissingTraitError(
+                f"{_title(key, spec)} needs {trait.description}, "
+                f"which {trait.group}={provider} does not provide",
+                key,
+                trait,
+                traits,
+            )
+
+    def build_suited(self, spec: Spec, key: str, kind: type, **context: Any) -> Any:
+        """A constructor may change a part's needs, or fail because its class's are not met."""
+        try:
+            part = self.build(spec, key, kind, **context)
+        except InputError:
+            self.require(part_class(spec), key, spec)
+            raise
+        self.require(part, key, spec)
+        return part
+
+    def build(self, spec: Spec, key: str, kind: type, **context: Any) -> Any:
+        cls = part_class(spec)
+        _check_class(cls, spec, key, kind, context)
+        values = {
+            name: self.build(value, f"{key}.{name}", Part, **context) if is_spec(value) else value
+            for name, value in parameters(spec, key).items()
+        }
+        values |= {name: value for name, value in context.items() if name in arguments(cls)}
+        with _refusing(key, spec):
+            self.built[key] = cls(**values)
+        return self.built[key]
 
 
-def _require(
-    config: Config, key: str, spec: Spec, traits: frozenset[Trait], part: Any = None
-) -> None:
-    needs: frozenset[Trait] = getattr(part or part_class(spec), "needs", frozenset())
-    if trait := min(needs - traits, key=list(Trait).index, default=None):
-        provider = getattr(config, trait.group)["name"]
-        raise MissingTraitError(
-            f"{_title(key, spec)} needs {trait.description}, "
-            f"which {trait.group}={provider} does not provide",
-            key,
-            trait,
-            traits,
-        )
+def _check_sizes(env: Env) -> None:
+    for name in ("actions", "dimensions"):
+        if not hasattr(env, name):
+            raise InputError(f"{type(env).__name__}'s constructor must set '{name}'")
 
 
 def _title(key: str, spec: Spec) -> str:
     return f"{key.replace('.', '/')}={spec['name']}" if "name" in spec else key
 
 
-def _build(spec: Spec, key: str, kind: type, **context: Any) -> Any:
-    cls = part_class(spec)
-    if not issubclass(cls, kind):
+def _check_class(cls: Any, spec: Spec, key: str, kind: type, context: dict[str, Any]) -> None:
+    if kind not in cls.__mro__:
         raise InputError(
             f"{_title(key, spec)}: {cls.__name__} must subclass {kind.__module__}.{kind.__name__}"
         )
@@ -164,13 +219,6 @@ def _build(spec: Spec, key: str, kind: type, **context: Any) -> Any:
             f"{_title(key, spec)}: {cls.__name__} asks for '{min(unavailable)}', "
             f"but can only be given {', '.join(context)}"
         )
-    values = {
-        name: _build(value, f"{key}.{name}", Part, **context) if is_spec(value) else value
-        for name, value in parameters(spec, key).items()
-    }
-    values |= {name: value for name, value in context.items() if name in arguments(cls)}
-    with _refusing(key, spec):
-        return cls(**values)
 
 
 @contextmanager

@@ -77,7 +77,8 @@ def _brief(value: Any) -> str:
 
 
 def _checked(spec: Spec, key: str) -> BaseModel:
-    given = {name: value for name, value in spec.items() if name not in (*RESERVED, WRAPPER)}
+    others = (*RESERVED, WRAPPER) if key == "agent" else RESERVED
+    given = {name: value for name, value in spec.items() if name not in others}
     return validate(_model(part_class(spec)), given, key)
 
 

@@ -26,6 +26,7 @@ SIMULATION = (
     "checkpoint.py",
     "part.py",
     "protocol.py",
+    "units.py",
 )
 LIBRARIES = [Path(sysconfig.get_path(name)).resolve() for name in ("stdlib", "purelib", "platlib")]
 

@@ -18,7 +18,7 @@ class Tape:
     def __init__(self, steps: int, parts: Parts) -> None:
         dimensions, width = parts.env.dimensions, len(gauges(parts))
         # Sums round by stretch, so the stretches must not depend on the metrics.
-        rows = min(steps, self.ROWS, max(1, self.VALUES // dimensions))
+        rows = min(steps, self.ROWS, max(1, self.VALUES // max(dimensions, 1)))
         rows = steps if parts.env.needs_whole_path else rows
         alone = rows < steps or any(metric.surveys for metric in parts.metrics)
         slots = 1 if alone else max(1, self.VALUES // (rows * max(dimensions, width)))

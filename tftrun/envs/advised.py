@@ -48,6 +48,11 @@ class Advised(GaussianBandit):
             raise ValueError(f"there are {len(sources)} sources, but {len(error)} errors")
         self.provides = (self.provides - {Trait.GAUSSIAN_ARMS}) | {Trait.SOURCES}
         self.sources = len(sources)
+        self.unused = dict(self.unused)
+        if "turncoat" not in sources:
+            self.unused |= dict.fromkeys(("turn_at", "turn_to"), "no source is a turncoat")
+        if "jamming" not in sources and not ("turncoat" in sources and turn_to == "jamming"):
+            self.unused |= dict.fromkeys(("jam", "jam_steps"), "no source jams")
         self.intents = np.array([get_args(Intent).index(intent) for intent in sources])
         self.errors = np.zeros(self.sources) + error
         self.cost, self.channel, self.private_sd = cost, channel, math.sqrt(private_var)

@@ -32,6 +32,8 @@ class Bandit(Env):
         self.actions = self.dimensions = len(self.base)
         self.sizes = {"arms": self.actions}
         self.tabled = table is not None
+        if self.tabled:
+            self.unused = {"means": "the drift's table replaces them"}
         self.means = self.truth = np.zeros(self.actions)
         self.best = 0.0
         self.optimum = np.zeros(self.actions)

@@ -7,7 +7,8 @@ import numpy as np
 
 from tftrun.drift.base import DEVIATIONS, Drift
 from tftrun.part import Array
-from tftrun.protocol import Part, Task
+from tftrun.protocol import Part, Task, Trait
+from tftrun.units import Units
 
 
 class Motion(NamedTuple):
@@ -38,7 +39,10 @@ class Env(Part):
     sources = 0
     cost = 0.0
     """Of asking a source."""
-    reward_range = (0.0, 1.0)
+    reward_range: tuple[float, float] | None = None
+    """Without it, an agent that needs one is refused."""
+    units: Units | None = None
+    """Where they are not those of the built-in worlds. A user's are measured if not declared."""
     sizes: Mapping[str, int] = {}
     """Config keys that a list or a file may overrule, with the values that are in force."""
     needs_whole_path = False
@@ -48,10 +52,18 @@ class Env(Part):
     def meet(self, drift: Drift) -> None:
         """Settle whatever depends on the drift, such as the range of the rewards."""
 
+    def traits(self) -> frozenset[Trait]:
+        """What it declares, and what follows from the methods that it has written."""
+        optional = {"regret": Trait.REGRET, "best_policy": Trait.BEST_POLICY}
+        written = (name for name in optional if getattr(type(self), name) is not getattr(Env, name))
+        return frozenset(self.provides) | {optional[name] for name in written}
+
     def task(self, steps: int) -> Task:
         """What agents are told."""
-        queries = self.sources, self.cost
-        return Task(self.actions, self.states, steps, self.reward_range, self.provides, *queries)
+        traits, bounds = self.traits(), self.reward_range
+        if bounds is None and Trait.UNIT_REWARDS in traits:
+            bounds = 0.0, 1.0
+        return Task(self.actions, self.states, steps, bounds, traits, self.sources, self.cost)
 
     def start(self) -> None:
         """Draw this run's base."""
@@ -81,10 +93,11 @@ class Env(Part):
         raise NotImplementedError
 
     def regret(self, policy: Array) -> float:
-        """The best policy's expected reward now, less this one's."""
+        """The best policy's expected reward now, less this one's. Left out if it is not known."""
         raise NotImplementedError
 
     def best_policy(self) -> Array:
+        """What an oracle plays. Left out if it is not known."""
         raise NotImplementedError
 
     def origin(self) -> Array | None:
@@ -98,8 +111,10 @@ class Env(Part):
         return Motion(distances, history, abs(np.diff(history, axis=0)).max(axis=1))
 
 
-def nominal_range(base: Array, drift: Drift, deviation: float) -> tuple[float, float]:
+def nominal_range(base: Array, drift: Drift, deviation: float) -> tuple[float, float] | None:
     """A range for base + path + Gaussian noise that holds nearly all of it."""
-    low, high = drift.extent()
+    if (extent := drift.extent()) is None:
+        return None
+    low, high = extent
     margin = DEVIATIONS * deviation
     return float(base.min() + low - margin), float(base.max() + high + margin)

@@ -43,6 +43,8 @@ class Game(Env):
         self.truth = self.payoffs.reshape(-1)
         self.sizes = {"arms": self.actions}
         self.tabled = table is not None
+        if self.tabled:
+            self.unused = {"payoffs": "the drift's table replaces them"}
         self.table = np.zeros_like(self.base)
         """The expected payoffs, with the predictor's errors folded in."""
         self.prediction = np.zeros(self.actions)

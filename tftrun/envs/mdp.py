@@ -60,6 +60,12 @@ class Mdp(Env):
         self.needs_whole_path = bool(budget or rms)
         if self.needs_whole_path:
             check_history(steps, rows, "matching a budget or an rms")
+        readers = {"samples": "samples", "moves": "trajectory"}
+        self.unused = {
+            key: f"it is for env.feedback={reader}"
+            for key, reader in readers.items()
+            if reader != feedback
+        }
         if feedback == "preview":
             self.caveat = "preview: looks ahead"
 

@@ -6,14 +6,18 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import BeforeValidator
 
+from tftrun.data.grid import unused_options
 from tftrun.data.options import Dates, Decimal, Missing, Reading
 from tftrun.data.shapes import Log, read_data
 from tftrun.drift.base import Drift
 from tftrun.envs.bandit import Bandit
 from tftrun.part import Array, Index, Rng, compiled
 from tftrun.protocol import Trait
+from tftrun.units import measure_units
 
 Label = Annotated[str, BeforeValidator(lambda name: str(name) if type(name) is int else name)]
+UNIT_ROWS = 1000
+"""The units are those of this many rows at the start, so that they tell nothing of later ones."""
 
 
 @compiled
@@ -57,6 +61,8 @@ class Replay(Bandit):
         self.best_fixed = int((self.sign * self.rows[:steps].sum(axis=0)).argmax())
         low, high = np.sort(self.sign * np.array(data.extent))
         self.reward_range = float(low), float(high)
+        self.units = measure_units(self.sign * self.rows[:UNIT_ROWS])
+        self.unused = unused_options(Path(path))
         if low >= 0 and high <= 1:
             self.provides |= {Trait.UNIT_REWARDS}
 

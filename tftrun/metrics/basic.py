@@ -15,25 +15,32 @@ from tftrun.theory.numerics import largest
 
 @compiled
 class Score(Metric):
-    """The reward received, and the regret so far, which comes from the truth alone."""
+    """The reward received."""
 
-    gauges = curves = additive = ("reward", "regret")
-    cumulative = ("regret",)
+    gauges = curves = additive = ("reward",)
 
     def __init__(self) -> None:
         self.reward = 0.0
-        self.regret = 0.0
 
     def record(self, env: Env, agent: Any, policy: Array, outcome: Outcome) -> None:
         self.reward = outcome.reward
-        self.regret += env.regret(policy)
 
     def columns(self, mean: Averages) -> dict[str, Array]:
-        return {
-            "reward": mean.whole["reward"],
-            "late_reward": mean.last_tenth["reward"],
-            "regret": mean.last_step["regret"],
-        }
+        return {"reward": mean.whole["reward"], "late_reward": mean.last_tenth["reward"]}
+
+
+@compiled
+class Regret(Metric):
+    """The regret so far, which comes from the truth alone."""
+
+    applies_to = frozenset({Trait.REGRET})
+    gauges = curves = additive = cumulative = ("regret",)
+
+    def __init__(self) -> None:
+        self.regret = 0.0
+
+    def record(self, env: Env, agent: Any, policy: Array, outcome: Outcome) -> None:
+        self.regret += env.regret(policy)
 
 
 @compiled

@@ -30,6 +30,9 @@ class ArmYield(Metric):
         self.ciy = 0.0
         self.ciy_arm = self.comparison.yields
 
+    def reads_variances(self, belief: Belief) -> bool:
+        return not self.comparison.binary
+
     def record(self, env: Bandit, agent: Belief, policy: Array, outcome: Outcome) -> None:
         self.comparison.follow(policy)
         yields = self.comparison.measure(agent, env.sigma**2)

@@ -20,7 +20,7 @@ class PolicyStanding(Metric):
     Columns average the last tenth of the run.
     """
 
-    needs = frozenset({Trait.REWARDS})
+    needs = frozenset({Trait.REWARDS, Trait.REGRET, Trait.BEST_POLICY})
     gauges = ("value", "optimum", "optimal_distance", "ratification_gap", "policy")
     curves = ("value", "optimum")
 

@@ -6,7 +6,7 @@ from tftrun.agents.base import Belief
 from tftrun.drift.signals import RandomWalk
 from tftrun.envs.bandit import Bandit, GaussianBandit
 from tftrun.metrics.base import Averages, Metric
-from tftrun.part import Array, Positive, compiled
+from tftrun.part import Array, Noise, compiled
 from tftrun.protocol import Outcome, Trait
 
 
@@ -48,7 +48,7 @@ class Persistence(Metric):
     gauges = ("tracking_mse", "errors", "pulls", "tempos", "squared_steps")
     curves = ("tracking_mse",)
 
-    def __init__(self, env: Bandit, critical: Positive) -> None:
+    def __init__(self, env: Bandit, critical: Noise) -> None:
         self.critical = critical
         self.sigma = env.sigma
         self.tracking_mse = 0.0

@@ -5,7 +5,8 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from tftrun.cell import Cell
-from tftrun.config.cells import LAUNCH_KEYS, sweep
+from tftrun.config.cells import sweep
+from tftrun.config.compose import LAUNCH_KEYS
 from tftrun.engine.parameters import parameters, part_class, validate
 from tftrun.errors import InputError, RunError, blame
 from tftrun.store.files import Name

@@ -1,0 +1,46 @@
+"""A world's units of reward, and the marks of the parameters that are measured in them.
+
+Defaults are written for the built-in worlds, where rewards lie near 0 and their noise is near 1.
+A marked parameter that the user leaves alone is converted for a world in other units.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+LEAST_NOISE = 0.01
+"""As a share of the spread. A filter that is told of no noise at all never corrects itself."""
+
+
+class Units(NamedTuple):
+    centre: float
+    spread: float
+    """The deviation of all rewards."""
+    noise: float
+    """The deviation of one action's rewards from step to step."""
+
+
+def measure_units(streaks: NDArray[np.float64]) -> Units | None:
+    """From columns of consecutive rewards of one action each. Rewards of 0 and 1 need none."""
+    if len(streaks) < 2 or np.isin(streaks, (0, 1)).all():
+        return None
+    spread = float(streaks.std()) or 1.0
+    noise = float(np.sqrt((np.diff(streaks, axis=0) ** 2).mean() / 2))
+    return Units(float(streaks.mean()), spread, max(noise, LEAST_NOISE * spread))
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Marks a parameter, as in `Annotated[float, NOISE]`."""
+
+    convert: Callable[[float, Units], float]
+
+
+LEVEL = Scale(lambda value, units: units.centre + value * units.spread)
+SPREAD_SQUARED = Scale(lambda value, units: value * units.spread**2)
+PER_SPREAD = Scale(lambda value, units: value / units.spread)
+NOISE = Scale(lambda value, units: value * units.noise)
+NOISE_SQUARED = Scale(lambda value, units: value * units.noise**2)
