@@ -13,7 +13,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import psutil
+import pytest
 
+import tftrun
 from tftrun.config.catalog import Catalog
 from tftrun.config.cells import sweep
 from tftrun.config.compose import Composer
@@ -84,7 +86,7 @@ def start(line):
     return psutil.Popen([*TFTRUN, *shlex.split(line)], process_group=0, preexec_fn=hears, **pipes)
 
 
-def until(condition, patience=120):
+def until(condition, patience=60):
     """Wait for a condition to give something, and return that."""
     deadline = time.monotonic() + patience
     while not (found := condition()):
@@ -128,3 +130,32 @@ class Mine(Agent):
         return self.choice
 """,
     )
+
+
+def own_module(source, **options):
+    """Write own/mine.py, and an option named `mine` in each given group, for a class of it."""
+    head = "import math, os, random, time\nimport numpy as np\nfrom tftrun import *\n"
+    write("own/mine.py", head + textwrap.dedent(source))
+    for group, spec in options.items():
+        cls, _, keys = spec.partition(", ")
+        text = f"{{_target_: mine.{cls}, {keys}}}"
+        write(f"own/{group}/mine.yaml", f"mine: {text}" if group == "metrics" else text)
+
+
+def line_of(text, file="own/mine.py"):
+    """How a message names the one line that holds this text."""
+    lines = Path(file).read_text().splitlines()
+    (number,) = (number for number, line in enumerate(lines, 1) if text in line)
+    return f"({Path(file).name}, line {number})"
+
+
+def run_own(overrides):
+    return tftrun.run(f"workers=1 out=o {overrides}", config_dir="own")
+
+
+def failure(overrides):
+    """The message of a command's one failed cell."""
+    with pytest.raises(tftrun.RunError) as raised:
+        run_own(overrides)
+    (message,) = raised.value.failures
+    return message

@@ -1,5 +1,7 @@
 """Sweeps and studies through submitit: its local executor, and a mock of Slurm's commands."""
 
+import errno
+import fcntl
 import os
 import shutil
 import signal
@@ -13,9 +15,12 @@ import pytest
 from support import CITIES, ROOT, command, contents, own_agent, start, until, write
 
 import tftrun
+from tftrun.cli.main import main
+from tftrun.engine import slurm as submission
 from tftrun.store.spool import Spool
 
 LOCAL = "hydra/launcher=submitit_local"
+SLURM = "hydra/launcher=submitit_slurm"
 ONE_JOB = f"{LOCAL} hydra.launcher.cpus_per_task=1024 workers=1"
 GATED = "--config-dir own agent=mine runs=12 steps=2048"
 """Six blocks of two runs."""
@@ -42,17 +47,21 @@ def test_a_study_tunes_and_evaluates_as_on_one_machine():
 
 
 def gated_agent():
-    """It logs its process at the start of each run. After five, it waits for the file `go`."""
+    """It logs its process at the start of each run. After five, it waits for the file `go`.
+
+    It goes through /proc, which holds no inputs, and leaves out the runs that checks replay.
+    """
     own_agent(
         """\
-        if self.t == 1:
-            with open("log", "a") as log:
-                print(os.getpid(), file=log)
-            while len(Path("log").read_text().split()) >= 5 and not Path("go").exists():
+        if self.t == 1 and not any("/checks/" in f.filename for f in traceback.extract_stack()):
+            log, go = Path("/proc/self/cwd/log"), Path("/proc/self/cwd/go")
+            with log.open("a") as file:
+                print(os.getpid(), file=file)
+            while len(log.read_text().split()) >= 5 and not go.exists():
                 time.sleep(0.01)
         self.choice[:] = 0.25""",
         mark="",
-        top="import os, time; from pathlib import Path",
+        top="import os, time, traceback; from pathlib import Path",
     )
 
 
@@ -145,17 +154,62 @@ def test_slurm_gets_one_array_with_the_launchers_settings(slurm):
     script = Path("scripts").read_text()
     for option in ("array=0-1%2", "partition=long", "cpus-per-task=2", "mem=3GB", "time=60"):
         assert script.count(f"#SBATCH --{option}\n") == 1
+    assert "#SBATCH --signal=USR2@10\n" in script
     here = tftrun.run("seed=range(5) runs=9 workers=1")
     assert tftrun.load("there").runs.equals(here.runs)
 
 
-@pytest.mark.parametrize(("state", "rounds"), [("CANCELLED by 1", 1), ("OUT_OF_MEMORY", 2)])
-def test_jobs_that_get_nowhere_are_given_up(slurm, state, rounds):
+@pytest.mark.parametrize(
+    ("state", "rounds"), [("CANCELLED by 1", 1), ("OUT_OF_MEMORY", 2), ("PREEMPTED", 2)]
+)
+def test_jobs_that_get_nowhere_are_given_up(slurm, state, rounds, monkeypatch, capsys):
+    monkeypatch.setattr(submission, "REQUEUE_SECONDS", 0)
     write("state", state)
-    done = command(f"{slurm} out=o")
-    assert done.returncode == 1
-    assert done.stderr.count(f"its cluster job ended early ({state})") == 5
+    assert main(f"{slurm} out=o".split()) == 1
+    assert capsys.readouterr().err.count(f"its cluster job ended early ({state})") == 5
     assert Path("scripts").read_text().count("--array") == rounds
+
+
+ENDED = "BOOT_FAIL CANCELLED CANCELLED+ COMPLETED DEADLINE FAILED OUT_OF_MEMORY REVOKED TIMEOUT"
+STOPPED = "NODE_FAIL PREEMPTED"
+ALIVE = (
+    "COMPLETING CONFIGURING PENDING POWER_UP_NODE REQUEUED REQUEUE_FED REQUEUE_HOLD RESIZING "
+    "RESV_DEL_HOLD RUNNING SIGNALING SPECIAL_EXIT STAGE_OUT STOPPED SUSPENDED"
+)
+
+
+@pytest.mark.parametrize("state", f"{ENDED} {STOPPED} {ALIVE}".split())
+def test_each_of_slurms_states(state, mock_slurm, monkeypatch):
+    def is_done(state):
+        write("state", state)
+        watcher.update()
+        return watcher.is_done("7_0", "cache")
+
+    watcher = submission.Watcher()
+    watcher.register_job("7_0")
+    monkeypatch.setattr(submission, "REQUEUE_SECONDS", 3600)
+    assert is_done(state) == (state in ENDED.split())
+    monkeypatch.setattr(submission, "REQUEUE_SECONDS", 0)
+    assert is_done(state) == (state not in ALIVE.split())
+    assert is_done("FAILED")
+
+
+def test_a_job_inherits_nothing_of_the_job_that_submits_it(slurm, monkeypatch):
+    for name in ("SLURM_JOB_ID", "SLURM_MEM_PER_CPU", "SLURM_CONF", "SBATCH_ACCOUNT"):
+        monkeypatch.setenv(name, "1")
+    write("bin/sbatch", "#!/bin/bash\nenv | grep -E '^(SLURM|SBATCH)_' | sort > seen\nexit 1")
+    assert main(f"{slurm} out=o".split()) == 2
+    assert Path("seen").read_text().split() == ["SBATCH_ACCOUNT=1", "SLURM_CONF=1"]
+    assert os.environ["SLURM_JOB_ID"] == "1"
+
+
+def test_a_file_system_without_locks_is_refused(monkeypatch):
+    def flock(*arguments):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(fcntl, "flock", flock)
+    with pytest.raises(tftrun.InputError, match="No locks available"):
+        tftrun.run("runs=2 out=o")
 
 
 @pytest.mark.parametrize(
@@ -168,6 +222,8 @@ def test_jobs_that_get_nowhere_are_given_up(slurm, state, rounds):
         (f"{LOCAL} hydra.launcher.mem_gb=1 hydra.launcher.cpus_per_task=8", "raise hydra.launcher"),
         (f"{LOCAL} +hydra.launcher.foo=2", "only its own keys"),
         (f"{LOCAL} out=100%j", "as a pattern"),
+        (f"{SLURM} hydra.launcher.max_num_timeout=3", "has no effect"),
+        (f"{SLURM} hydra.launcher.timeout_min=2 hydra.launcher.signal_delay_s=120", "no time"),
         ("hydra.sweep.dir=o", "out= sets the folder"),
     ],
 )

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import rel_entr
-from support import config, measure, parts, play
+from support import CATALOG, config, measure, parts, play
 
 from tftrun.checkpoint import Checkpoint
 from tftrun.errors import InputError
@@ -49,9 +49,8 @@ def test_glr_agrees_with_its_definition(seed, gaussian):
         return [sum(len(half) * kl(half.mean(), x.mean()) for half in pair) for pair in parts]
 
     fired = (n for n in range(2, 81) if max(statistic(rewards[:n])) > np.log(30 * n**1.5))
-    detector = "agent/detector=glr" + " agent.detector.".join(
-        ["", "every=1", "delta=0.1", "sigma=0.4"]
-    )
+    keys = ["every=1", "delta=0.1", *["sigma=0.4"] * gaussian]
+    detector = " agent.detector.".join(["agent/detector=glr", *keys])
     n, actor = first_alarm(f"{ONE_ARM} {'env=bandit' * gaussian} {detector}", rewards)
     assert n == next(fired, None)
     if n:
@@ -100,9 +99,21 @@ def test_delay_counts_a_missed_change_to_the_end():
 
 
 def test_every_alarm_in_a_still_world_is_false():
-    runs = play("agent=cusum_ucb runs=5 compile=false")
+    runs = play("agent=cusum_ucb agent.detector.threshold=2 runs=5 compile=false")
     assert runs.restarts.sum() > 0
     assert runs.false_alarms.tolist() == runs.restarts.tolist()
+
+
+@pytest.mark.parametrize("env", ["bandit", "bernoulli"])
+@pytest.mark.parametrize("detector", CATALOG.options("agent/detector"))
+def test_defaults_raise_under_one_false_alarm_a_run(env, detector):
+    runs = play(f"env={env} agent=ucb agent/detector={detector} steps=5000 runs=60")
+    assert runs.false_alarms.mean() < 1
+
+
+def test_cusums_defaults_still_find_a_change_of_two_deviations():
+    change = "drift=piecewise drift.means=[[2,0],[0,0]] drift.at=[500]"
+    assert play(f"{change} agent=cusum_ucb runs=20").detections.min() == 1
 
 
 def test_forced_play_covers_every_arm():

@@ -31,3 +31,16 @@ def test_scores_follow_their_formulas():
 def test_ids_has_no_more_regret_than_thompson_sampling():
     bandit = "env.arms=10 agent=bayesian agent.prior_var=1 runs=1000 agent/explore="
     assert mean_interval(play(f"{bandit}ids").regret - play(f"{bandit}thompson").regret).high < 0
+
+
+def test_ids_beats_thompson_sampling_on_bernoulli_arms():
+    bandit = "env=bernoulli env.arms=10 agent=thompson runs=200 agent/explore="
+    assert mean_interval(play(f"{bandit}ids").regret - play(f"{bandit}thompson").regret).high < 0
+
+
+def test_the_knowledge_gradient_of_beta_posteriors():
+    """Beta(1, 1) rises to 2/3 half the time, past Beta(3, 2), which can fall only to 1/2."""
+    belief = "env=bernoulli env.arms=2 steps=14 agent=thompson agent/explore=knowledge_gradient"
+    agent = taught(belief, [(1, 1), (1, 1), (1, 0)])
+    agent.policy(None)
+    assert agent.explore.scores == pytest.approx([1 / 2 + 10 * (2 / 3 - 3 / 5) / 2, 3 / 5])

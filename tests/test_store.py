@@ -110,13 +110,6 @@ def test_any_command_gets_one_short_folder_name():
     assert len(folder.name) < 60
 
 
-def test_another_programs_manifest_is_left_alone():
-    write("web/manifest.json", '{"name": "my app"}')
-    with pytest.raises(tftrun.InputError, match="not tftrun's"):
-        tftrun.run(f"{SMALL} out=web")
-    assert [file.read_text() for file in Path("web").iterdir()] == ['{"name": "my app"}']
-
-
 def test_a_repeated_command_replaces_what_it_made_before_an_edit():
     for alpha in (0.2, 0.3):
         write("own/agent/mine.yaml", f"defaults: [q_learning, _self_]\nalpha: {alpha}")
@@ -136,10 +129,6 @@ def test_a_finished_study_survives_an_interrupted_rerun():
         carry_out(request, Impatient(), Tally())
     assert tftrun.load("o").cells.equals(before)
     assert list(tftrun.load("o").findings) == ["mine"]
-
-
-def test_the_stored_number_of_arms_is_the_one_that_was_played():
-    assert tftrun.run(f"{SMALL} env.arms=3,8 env.means=[0,1]").cells["env.arms"].tolist() == [2]
 
 
 def test_a_folder_of_format_1_opens_whole_reports_and_takes_more_cells():

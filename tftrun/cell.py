@@ -3,9 +3,9 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
@@ -43,9 +43,26 @@ class Config(BaseModel):
             yield key, spec
             pending += [(f"{key}.{name}", value) for name, value in spec.items() if is_spec(value)]
 
-    def inputs(self) -> list[Path]:
-        """The data files that its parts read."""
-        return [Path(spec["path"]) for spec in self.specs() if spec.get("path")]
+    def data_files(self) -> dict[str, Path]:
+        """The file that each part's `path` names, by the part's key."""
+        paths = {key: spec.get("path") for key, spec in self.keyed_specs()}
+        return {
+            key: Path(p) for key, p in paths.items() if isinstance(p, str) and Path(p).is_file()
+        }
+
+
+class Input(BaseModel):
+    """Something beyond its config that a cell was seen to depend on."""
+
+    kind: Literal["file", "listing", "import", "variable", "working folder", "other program"]
+    name: str
+    version: str
+    title: str = ""
+    """What a report calls it, if cells with different versions of it must be told apart."""
+    world: bool = False
+    """Read by the environment or the drift."""
+    opened: bool = False
+    """Known to have been read, where others may only have been named."""
 
 
 class Place(BaseModel):
@@ -62,14 +79,17 @@ class Place(BaseModel):
     converted: dict[str, float] = {}
     """The keys that were put into the world's units, with the defaults that they came from."""
 
+    def words(self) -> list[str]:
+        return [*self.names.values(), *(f"{key}={value}" for key, value in self.axes.items())]
+
 
 class Cell(Place):
-    """A validated config, with a digest of the source and input files that it depends on."""
+    """A validated config, with a digest of the built-in source and the data files that it names."""
 
     config: Config
     source: str
     id: str
-    """The name of the cell's folder."""
+    """The name of the cell's folder, or its start if playing shows the cell to have inputs."""
 
     @classmethod
     def of(cls, config: Config, source: str, **place: Any) -> "Cell":
@@ -85,11 +105,19 @@ class Cell(Place):
         config = self.config.model_copy(update=values)
         return Cell.of(config, self.source, **self.model_dump(include=set(Place.model_fields)))
 
+    def stored_id(self, inputs: Sequence[Input]) -> str:
+        versions = [(each.kind, each.name, each.version) for each in inputs]
+        return f"{self.id}-{digest(versions, 8)}" if inputs else self.id
+
     @property
     def label(self) -> str:
         """How messages name the cell."""
-        axes = (f"{key}={value}" for key, value in self.axes.items())
-        return " ".join([*self.names.values(), *axes]) or self.id
+        return " ".join(self.words()) or self.id
+
+
+def planned_id(stored_id: str) -> str:
+    """The id of the cell that a folder holds one version of."""
+    return re.sub(r"(?<=-[0-9a-f]{16})-[0-9a-f]{8}$", "", stored_id)
 
 
 def is_spec(value: Any) -> bool:

@@ -1,6 +1,7 @@
-"""Telling whether a file has changed."""
+"""Naming a file, and telling whether it has changed."""
 
 import hashlib
+import os
 from collections.abc import Callable
 from functools import lru_cache, wraps
 from pathlib import Path
@@ -14,9 +15,9 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def once_per_version(read: Callable[..., T]) -> Callable[..., T]:
+def once_per_version(read: Callable[..., T], files: int = 2) -> Callable[..., T]:
     """Cache `read(path, *options)`. Parts are constructed many times, and files can be large."""
-    cached = lru_cache(maxsize=2)(lambda path, version, *options: read(path, *options))
+    cached = lru_cache(maxsize=files)(lambda path, version, *options: read(path, *options))
 
     @wraps(read)
     def reader(path: Path, *options: Any) -> T:
@@ -25,3 +26,12 @@ def once_per_version(read: Callable[..., T]) -> Callable[..., T]:
         return cached(path, version, *options)
 
     return reader
+
+
+def portable(path: str | Path) -> str:
+    """From the working folder or from home where it lies within one, since results get shared."""
+    path = Path(path)
+    for base, mark in ((Path.cwd(), "."), (Path(os.path.expanduser("~")), "~")):  # noqa: PTH111
+        if path.is_absolute() and path.is_relative_to(base):
+            return str(mark / path.relative_to(base))
+    return str(path)

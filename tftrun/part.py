@@ -5,6 +5,7 @@ checked against the annotations. Every run starts from the state that the constr
 """
 
 from typing import Annotated, Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +17,8 @@ Array = NDArray[np.float64]
 Rng = np.random.Generator
 T = TypeVar("T")
 
-COMPILED: dict[Any, None] = {}
-"""The classes and functions marked so far, as an ordered set."""
+COMPILED: WeakKeyDictionary[Any, None] = WeakKeyDictionary()
+"""The classes and functions marked so far, as an ordered set. A user's are imported many times."""
 
 
 def compiled(target: T) -> T:

@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 from typing import NoReturn
 
 from tftrun.cli.interrupts import interruptible
@@ -26,6 +27,8 @@ class Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:
+        _fix_the_order_of_sets()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack ±, or a user's accents
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -44,6 +47,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         place = f"{error.filename}: " if error.filename else ""
         return _say([f"{place}{error.strerror or error}; finished cells are kept"], 1)
     return 0
+
+
+def _fix_the_order_of_sets() -> None:
+    """A user's loop over a set of strings must go one way in every process, so start again."""
+    has_own_parts = any(word.startswith(("--config-dir", "-cd")) for word in sys.argv)
+    is_the_program = Path(sys.argv[0]).stem in ("tftrun", "__main__") and not sys.gettrace()
+    can_restart = os.name == "posix" and is_the_program
+    if has_own_parts and can_restart and "PYTHONHASHSEED" not in os.environ:
+        words = [sys.executable, *sys.orig_argv[1:]]
+        os.execve(sys.executable, words, os.environ | {"PYTHONHASHSEED": "0"})
 
 
 def _dispatch(words: list[str]) -> None:

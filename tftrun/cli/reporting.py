@@ -6,28 +6,20 @@ from pathlib import Path
 
 from tftrun.errors import InputError
 from tftrun.report.page import write_report
+from tftrun.store.latest import newest_folder
 from tftrun.store.results import load
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "folders", nargs="*", metavar="DIR", help="by default, the newest here or in outputs/"
+        "folders", nargs="*", metavar="DIR", help="by default, the last one written from here"
     )
     parser.add_argument("--out", type=Path, help="where to write; by default, the first DIR")
 
 
 def main(arguments: Namespace) -> None:
-    results = load(*arguments.folders or [_newest()])
+    results = load(*arguments.folders or [newest_folder()])
     out = arguments.out or results.folders[0]
     if out.exists() and not os.access(out, os.W_OK):
         raise InputError(f"cannot write to {out}; name a folder for the report with --out")
     print(write_report(results, out))
-
-
-def _newest() -> Path:
-    places = ("manifest.json", "*/manifest.json", "outputs/**/manifest.json")
-    found = [path for place in places for path in Path().glob(place)]
-    found = [path for path in found if (path.parent / "cells").is_dir()]
-    if not found:
-        raise InputError("there are no results here or in outputs/; name a results folder")
-    return max(found, key=lambda path: path.stat().st_mtime).parent

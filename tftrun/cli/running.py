@@ -55,6 +55,8 @@ def _summarise(results: Results, tally: Tally, request: Request) -> None:
     else:
         claims = results.claims[["id", "verdict", "measured"]]
         print_table(["claim", "verdict", "measured"], claims.to_numpy().tolist())
+    for notice in tally.notices:
+        print(f"\n{notice}")
     print(f"\n{len(tally.computed)} cells computed, {len(tally.reused)} reused. For the figures:")
     print(f"  tftrun report {shlex.quote(str(request.out))}")
 

@@ -59,7 +59,8 @@ def launcher(
             "hydra.launcher.max_num_timeout has no effect: jobs that run out of time are "
             "submitted again for as long as they finish blocks; drop it"
         )
-    keys["signal_delay_s"] = _signal_delay(keys, overrides)
+    if cluster == "slurm":
+        keys["signal_delay_s"] = _signal_delay(keys, overrides)
     common = {field.name for field in dataclasses.fields(BaseQueueConf)}
     parameters = {key if key in common else f"{cluster}_{key}": keys[key] for key in keys}
     return Launcher(cluster, folder, scratch, tasks, min(given, workers or given), parameters)
@@ -69,7 +70,7 @@ def _signal_delay(keys: dict[str, Any], overrides: Sequence[str]) -> int:
     """The plugin's default would take two minutes from every job, and all of a short one."""
     from hydra_plugins.hydra_submitit_launcher.config import SlurmQueueConf
 
-    delay = keys.get("signal_delay_s", SIGNAL_SECONDS)
+    delay = keys["signal_delay_s"]
     typed = any("launcher.signal_delay_s=" in text for text in overrides)
     if delay == SlurmQueueConf.signal_delay_s and not typed:
         return SIGNAL_SECONDS

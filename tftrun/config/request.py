@@ -1,5 +1,6 @@
 """A whole command: what to run, where, and on how many cores."""
 
+import os
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,12 +12,12 @@ from tftrun.cell import digest, slug
 from tftrun.config.catalog import Catalog
 from tftrun.config.compose import LAUNCH_KEYS, Composer
 from tftrun.config.launcher import is_hydras, launcher
-from tftrun.config.overrides import parse
+from tftrun.config.overrides import PATH_KEY, parse
 from tftrun.engine.cluster import Cluster
 from tftrun.engine.parameters import validate
 from tftrun.engine.pool import Pool, Runner
-from tftrun.engine.source import expose_modules, forget_edited_modules
 from tftrun.errors import InputError
+from tftrun.inputs import portable
 from tftrun.part import WHOLE
 
 
@@ -32,9 +33,7 @@ class Request:
         may_sweep: bool = True,
         config_dirs: Sequence[str | Path] = (),
     ) -> None:
-        forget_edited_modules()
         catalog = Catalog(config_dirs)
-        expose_modules(catalog.module_folders())
         self.composer = Composer(catalog)
         launching = [text for text in overrides if is_hydras(text)]
         overrides = [text for text in overrides if not is_hydras(text)]
@@ -53,14 +52,20 @@ class Request:
         self.studies: list[str | None] = study.values if study else [None]
         """None stands for the command's own cells."""
 
-        science = [text for text in overrides if text.partition("=")[0] not in LAUNCH_KEYS]
-        flags = [word for folder in config_dirs for word in ("--config-dir", str(folder))]
+        science = [_portable(t) for t in overrides if t.partition("=")[0] not in LAUNCH_KEYS]
+        flags = [word for folder in config_dirs for word in ("--config-dir", portable(folder))]
         flags += ["-m"] * any(setting.swept for setting in self.settings.values())
-        self.command = shlex.join(["tftrun", *flags, *science])
-        """Reproduces the results anywhere, so it leaves out the folder, workers and launcher."""
+        self.words = ["tftrun", *flags, *science]
         self.out = Path(launch.out) if launch.out else self._default_out()
         cluster = launcher(self.composer, launching, self.out, launch.workers)
         self.runner: Runner = Cluster(cluster, self.out) if cluster else Pool(launch.workers)
+
+    @property
+    def command(self) -> str:
+        """Reproduces the results anywhere, so it leaves out the folder, workers and launcher."""
+        read = sorted(self.composer.variables & os.environ.keys())
+        variables = [f"{name}={shlex.quote(os.environ[name])}" for name in read]
+        return " ".join([*variables, shlex.join(self.words)])
 
     def _default_out(self) -> Path:
         """Named from the command, in any order of its words, so that repeating it resumes it."""
@@ -68,3 +73,9 @@ class Request:
         groups = self.composer.catalog.groups
         names = [str(value) for key in asked if key in groups for value in asked[key]]
         return Path("outputs") / f"{slug(*names) or 'run'}-{digest(repr(asked), 8)}"
+
+
+def _portable(override: str) -> str:
+    if (path := PATH_KEY.fullmatch(override)) and Path(path[2]).is_absolute():
+        return f"{path[1]}={portable(path[2])}"
+    return override

@@ -1,6 +1,5 @@
 """`tftrun diagnose`: what a user's own table or decision log says."""
 
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,8 +14,9 @@ from tftrun.engine.execute import Progress, Tally
 from tftrun.engine.parameters import parameters
 from tftrun.engine.pool import Pool
 from tftrun.errors import InputError
+from tftrun.inputs import portable
 from tftrun.store.findings import Analysis, Findings
-from tftrun.store.manifest import prepare_folder
+from tftrun.store.folder import prepare_folder
 from tftrun.studies.lab import Lab
 
 KEYS = (*(f"env.{key}" for key in ("lower_is_better", *Reading._fields)), "seed", *LAUNCH_KEYS)
@@ -36,9 +36,7 @@ def diagnose(
     world = ["env=replay", f"env.path={file}", *science]
     name = f"outputs/diagnose-{slug(Path(file).stem)}-{digest(world, 8)}"
     request = Request([*world[:2], f"out={name}", *overrides], may_sweep=False)
-    request.command = shlex.join(
-        ["tftrun", "diagnose", file, *science] + ["--randomised"] * randomised
-    )
+    request.words = ["tftrun", "diagnose", portable(file), *science] + ["--randomised"] * randomised
     spec = request.composer.compose({key: s.values[0] for key, s in request.settings.items()})[
         "env"
     ]
@@ -59,7 +57,7 @@ def diagnose(
     if randomised and not isinstance(data, Log):
         raise InputError(f"--randomised is for a decision log, and {file} is a table; drop it")
 
-    prepare_folder(request.out)
+    prepare_folder(request.out, ["diagnose"])
     findings = Findings(Analysis(title=f"Diagnosis of {Path(file).name}", command=request.command))
     sign = -1 if options["lower_is_better"] else 1
     if data.values.size > LARGE and "workers" not in request.settings:

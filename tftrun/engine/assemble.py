@@ -68,6 +68,10 @@ def assemble(config: Config, rngs: Mapping[str, Rng]) -> Parts:
     return Parts(drift, env, agent, actor, builder.metrics(context), builder.built)
 
 
+def assemble_drift(config: Config, rngs: Mapping[str, Rng]) -> Drift:
+    return _Builder(config).world(rngs)[0]
+
+
 def assemble_idle(config: Config) -> Parts:
     """Parts to be checked or measured, and never played."""
     return assemble(config, dict.fromkeys(ROLES, np.random.default_rng(0)))

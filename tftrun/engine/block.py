@@ -1,13 +1,15 @@
 """Plays one block of a cell's runs: the unit of work that a process is given."""
 
+import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any
 
 import numpy as np
 
 from tftrun.cell import Config
-from tftrun.engine.assemble import Parts, assemble
+from tftrun.engine.assemble import assemble, assemble_drift
 from tftrun.engine.jit.layout import Image, NotCompiledError
 from tftrun.engine.ledger import Ledger
 from tftrun.engine.loop import Mover, Player
@@ -18,66 +20,91 @@ from tftrun.errors import InputError
 from tftrun.protocol import Trait
 from tftrun.store.measurements import Measurements
 
+Watch = Callable[[Any, int], AbstractContextManager[None]]
+"""Surrounds each stretch that a root part plays, given the run's place in the block."""
+
+
+def unwatched(root: Any, run: int) -> AbstractContextManager[None]:
+    return nullcontext()
+
 
 class Interpreted:
     """Plays a root part as Python, constructing it afresh for each run."""
 
-    def __init__(self, make: Callable[[], Any]) -> None:
+    def __init__(self, make: Callable[[], Any], root: Any, watch: Watch) -> None:
         self.make = make
-        self.root: Any = None
+        self.root = root
+        self.watch = watch
+        self.is_fresh = True
 
     def __call__(self, first_run: int, runs: int, first: int, steps: int) -> None:
         for slot in range(runs):
-            if first == 1:
+            if first == 1 and not self.is_fresh:
                 self.root = self.make()
-                self.root.start(first_run + slot)
-            self.root.play(slot, first, steps)
+            self.is_fresh = False
+            with self.watch(self.root, first_run + slot):
+                if first == 1:
+                    self.root.start(first_run + slot)
+                self.root.play(slot, first, steps)
+
+    def current(self) -> Any:
+        return self.root
 
 
 class Compiled:
     """Plays a root part through its kernel, which restores its first state for each run."""
 
-    def __init__(self, root: Any) -> None:
+    def __init__(self, root: Any, watch: Watch) -> None:
         self.root = root
+        self.watch = watch
         self.image = Image(root)
         from tftrun.engine.jit.kernel import kernel  # numba is slow to import
 
         self.kernel = kernel(self.image.layout)
 
     def __call__(self, first_run: int, runs: int, first: int, steps: int) -> None:
-        self.kernel(self.image.address, self.image.snapshot, first_run, runs, first, steps)
+        with self.watch(self.root, first_run):
+            self.kernel(self.image.address, self.image.snapshot, first_run, runs, first, steps)
+
+    def current(self) -> Any:
+        """The root, with its parts as compiled code has left them."""
+        self.image.write_back()
+        return self.root
 
 
 class Block:
-    def __init__(self, config: Config, runs: range) -> None:
+    def __init__(self, config: Config, runs: range, watch: Watch = unwatched) -> None:
         self.config = config
         self.runs = runs
+        self.watch = watch
         self.streams = {role: Stream(config.seed, role, runs) for role in ROLES}
-        parts = self.parts()
+        self.rngs = {role: stream.rng for role, stream in self.streams.items()}
+        parts = assemble(config, self.rngs)
         self.caveats = parts.caveats
         self.tape = Tape(config.steps, parts)
         replayed = Trait.RECORDED in parts.env.provides
         self.ledger = Ledger(config, parts.metrics, runs, replayed, self.tape)
         self.compiled = config.compile
         """Whether all that has been prepared so far runs compiled."""
-
-    def parts(self) -> Parts:
-        return assemble(self.config, {role: stream.rng for role, stream in self.streams.items()})
+        self.opening = np.zeros((0, 0))
+        """The gauges of the first run, by step, as far as the tape holds them."""
+        self.seconds = 0.0
+        """Spent playing, and not compiling."""
 
     def mover(self) -> Mover:
-        return Mover(self.parts().drift, self.streams["drift"], self.tape)
+        return Mover(assemble_drift(self.config, self.rngs), self.streams["drift"], self.tape)
 
     def player(self) -> Player:
         streams = self.streams["env"], self.streams["agent"]
-        return Player(self.parts(), *streams, self.tape)
+        return Player(assemble(self.config, self.rngs), *streams, self.tape)
 
-    def prepare(self, make: Callable[[], Any]) -> Compiled | Interpreted:
-        if self.config.compile:
-            try:
-                return Compiled(make())
-            except NotCompiledError:
-                self.compiled = False
-        return Interpreted(make)
+    def prepare(self, make: Callable[[], Any], as_python: bool = False) -> Compiled | Interpreted:
+        root = make()
+        if self.config.compile and not as_python:
+            with suppress(NotCompiledError):
+                return Compiled(root, self.watch)
+        self.compiled = False
+        return Interpreted(make, root, self.watch)
 
     def play(self) -> Measurements:
         move, play = self.prepare(self.mover), self.prepare(self.player)
@@ -85,15 +112,18 @@ class Block:
         slots, rows, _ = self.tape.path.shape
         runs, steps = len(self.runs), self.config.steps
         surveyed = defaultdict(list)
+        began = time.perf_counter()
         for run in range(0, runs, slots):
             for first in range(1, steps + 1, rows):
                 batch = run, min(slots, runs - run), first, min(rows, steps + 1 - first)
                 move(*batch)
                 play(*batch)
+                if (run, first) == (0, 1):
+                    self.opening = self.tape.readings[0].copy()
                 enter(*batch)
-            for metric in play.root.parts.metrics:
-                for name, value in metric.survey(play.root.env).items():
-                    surveyed[name].append(value)
+            for name, value in _survey(play):
+                surveyed[name].append(value)
+        self.seconds = time.perf_counter() - began
         measured = self.ledger.measurements()
         measured.rows[0] |= {name: np.array(values) for name, values in surveyed.items()}
         measured.compiled, measured.caveats = self.compiled, self.caveats
@@ -103,7 +133,7 @@ class Block:
 
     def rehearse(self) -> None:
         """Show each run's path to an environment that may refuse it, without playing."""
-        move, env = self.prepare(self.mover), self.parts().env
+        move, env = self.prepare(self.mover), assemble(self.config, self.rngs).env
         for run in range(len(self.runs)):
             move(run, 1, 1, self.config.steps)
             self.streams["env"].rewind(run)
@@ -113,3 +143,9 @@ class Block:
             except ValueError as error:
                 names = f"env={self.config.env['name']} drift={self.config.drift['name']}"
                 raise InputError(f"{names}: {error} in run {run}") from None
+
+
+def _survey(play: Compiled | Interpreted) -> Iterator[tuple[str, float]]:
+    for metric in play.root.parts.metrics:
+        if metric.surveys:
+            yield from metric.survey(play.current().env).items()

@@ -64,7 +64,7 @@ def needs(config: Config) -> Needs:
     sums = 14 * block_runs(config) * width  # four stretches, four windows, and copies
     every = parts_within(parts.drift, parts.env, parts.actor, *parts.metrics)
     state = sum(v.nbytes for p in every for v in vars(p).values() if isinstance(v, np.ndarray))
-    base = PROCESS + READING * sum(path.stat().st_size for path in config.inputs())
+    base = PROCESS + READING * sum(path.stat().st_size for path in config.data_files().values())
     return Needs(
         disk=8 * (rows + points),
         parent=base + 20 * rows + 64 * points,  # a point is stored with its run, step and name

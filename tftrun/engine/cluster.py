@@ -20,6 +20,7 @@ from tftrun.cell import Cell
 from tftrun.engine.capacity import check_disk, check_room, check_time, usable_memory
 from tftrun.engine.jobs import Job, Result
 from tftrun.engine.pool import Pool, Runner
+from tftrun.engine.users.workspace import workspace
 from tftrun.errors import InputError
 from tftrun.store.spool import Spool
 
@@ -137,7 +138,7 @@ class Share:
         self.spool = spool
         self.cores = cores
         self.folder = Path.cwd()
-        self.modules = list(sys.path)
+        self.search_path = workspace().search_path
 
     def __call__(self) -> dict[str, str] | OSError:
         try:
@@ -147,12 +148,12 @@ class Share:
 
     def play(self) -> dict[str, str]:
         os.chdir(self.folder)
-        sys.path += [place for place in self.modules if place not in sys.path]
+        sys.path[:] = dict.fromkeys([*self.search_path, *sys.path])
         failures: dict[str, str] = {}
         jobs = (job for job in _unplayed(self.spool, self.jobs) if job.cell.id not in failures)
         # Apart, since submitit ends a preempted task by raising in whatever code is running.
         with Pool(self.cores, apart=True) as pool:
-            for (cell, runs), result in pool.map(jobs):
+            for (cell, runs, _), result in pool.map(jobs):
                 if isinstance(result, str):
                     failures.setdefault(cell.id, result)
                 else:

@@ -1,15 +1,16 @@
 """Plays the cells that a results folder lacks, and stores each as it finishes."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from tftrun.cell import Cell
 from tftrun.engine.jobs import schedule
+from tftrun.engine.joining import Joining
 from tftrun.engine.pool import Runner
-from tftrun.store.cells import is_whole, write_cell
-from tftrun.store.measurements import Measurements
+from tftrun.engine.users.versions import Versions
+from tftrun.engine.users.workspace import workspace
+from tftrun.store.cells import Shelf, write_cell
 from tftrun.store.spool import Spool
 
 
@@ -25,58 +26,57 @@ class Progress:
 
 @dataclass
 class Tally:
-    """What has become of each cell so far, by id."""
+    """What has become of each cell so far, by its id: the name of its folder, or why it failed."""
 
-    computed: set[str] = field(default_factory=set)
-    reused: set[str] = field(default_factory=set)
+    computed: dict[str, str] = field(default_factory=dict)
+    reused: dict[str, str] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
+    notices: list[str] = field(default_factory=list)
+    """What the command did to the folder's earlier cells."""
 
     def __contains__(self, cell: Cell) -> bool:
         return cell.id in self.computed or cell.id in self.reused or cell.id in self.failures
 
 
-class Assembly:
-    """Joins a cell's blocks in the order of their runs, whatever order they finish in."""
-
-    def __init__(self) -> None:
-        self.waiting: dict[int, Measurements] = {}
-        self.joined: Measurements | None = None
-
-    def add(self, runs: range, block: Measurements) -> None:
-        self.waiting[runs.start] = block
-        while following := self.waiting.pop(self.joined.count if self.joined else 0, None):
-            if self.joined:
-                self.joined.extend(following)
+def reuse(cells: Sequence[Cell], out: Path, tally: Tally) -> list[Cell]:
+    """Tally the cells that are stored, with their inputs as they are now, and return the rest."""
+    shelf, versions = Shelf(out), Versions(workspace().search_path)
+    missing = {}
+    for cell in cells:
+        if cell not in tally and cell.id not in missing:
+            if stored_id := shelf.find(cell, versions.are_current):
+                tally.reused[cell.id] = stored_id
+                Spool(out).discard(cell.id)
             else:
-                self.joined = following
+                missing[cell.id] = cell
+    return list(missing.values())
 
 
 def execute(
-    cells: Sequence[Cell], out: Path, runner: Runner, progress: Progress, tally: Tally
+    cells: Sequence[Cell],
+    out: Path,
+    runner: Runner,
+    progress: Progress,
+    tally: Tally,
+    after_block: Callable[[], None],
 ) -> None:
     """A cell that fails is noted in the tally, and costs no other."""
-    missing = {cell.id: cell for cell in cells if cell not in tally}
-    for cell in list(missing.values()):
-        if is_whole(out, cell):
-            tally.reused.add(missing.pop(cell.id).id)
-            Spool(out).discard(cell.id)
-    if missing:
-        runner.admit(list(missing.values()), out)
-    progress.expect(sum(cell.config.runs * cell.config.steps for cell in missing.values()))
+    spool, versions = Spool(out), Versions(workspace().search_path)
+    spool.drop_stale({cell.id for cell in cells}, versions.are_current)
+    joinings = {cell.id: Joining(cell, spool) for cell in cells}
+    played = {cell_id: joining.count for cell_id, joining in joinings.items()}
+    progress.expect(sum((c.config.runs - played[c.id]) * c.config.steps for c in cells))
 
-    assemblies: defaultdict[str, Assembly] = defaultdict(Assembly)
-    jobs = (job for job in schedule(missing.values()) if job.cell not in tally)
-    for (cell, runs), result in runner.map(jobs):
-        if isinstance(result, str) and not is_whole(out, cell):
-            tally.failures.setdefault(cell.id, f"{cell.label}: {result}")
-            assemblies.pop(cell.id, None)
-        elif isinstance(result, str):  # another command has stored it meanwhile
-            tally.reused.add(cell.id)
-        elif cell not in tally:
-            assemblies[cell.id].add(runs, result)
-            if (joined := assemblies[cell.id].joined) and joined.count == cell.config.runs:
-                write_cell(out, cell, joined)
-                Spool(out).discard(cell.id)
-                tally.computed.add(cell.id)
-                del assemblies[cell.id]
+    jobs = (job for job in schedule(cells, played) if job.cell not in tally)
+    for (cell, runs, _), result in runner.map(jobs):
+        if joining := joinings.get(cell.id):
+            failure = result if isinstance(result, str) else joining.add(runs, result)
+            if failure and reuse([cell], out, tally):  # unless another command has stored it
+                tally.failures[cell.id] = f"{cell.label}: {failure}"
+            elif not failure and joining.joined and joining.count == cell.config.runs:
+                tally.computed[cell.id] = write_cell(out, cell, joining.joined)
+                spool.discard(cell.id)
+            if cell in tally:
+                del joinings[cell.id]
+        after_block()
         progress.advance(len(runs) * cell.config.steps)

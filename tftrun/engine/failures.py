@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from tftrun.agents.base import Belief
+from tftrun.cell import Config
 from tftrun.engine.block import Block
 from tftrun.engine.jit.layout import CompileError
+from tftrun.engine.lines import Line, PartError
 from tftrun.engine.loop import Player, PolicyError
 from tftrun.engine.parameters import part_class
 from tftrun.engine.source import is_built_in
@@ -22,6 +24,9 @@ def explain(block: Block, error: BaseException) -> str:
     if isinstance(error, CompileError) and (message := _compile_failure(block, str(error))):
         return message
     run = block.runs[block.tape.reached[0]]
+    if isinstance(error, PartError):
+        step = int(block.tape.reached[1])
+        return with_classes(block.config, str(error)) + f" (step {step} of run {run})" * (step > 0)
     if block.compiled:  # compiled code keeps no traceback, but its runs can be played again
         replay = Block(block.config.model_copy(update={"compile": False}), range(run, run + 1))
         try:
@@ -29,13 +34,24 @@ def explain(block: Block, error: BaseException) -> str:
         except Exception as again:
             block, error = replay, again
     if isinstance(error, CompileError):
-        names = ", ".join(cls.__name__ for cls in _own(block)) or "the cell"
+        names = ", ".join(cls.__name__ for cls in _own(block.config)) or "the cell"
         return f"{names} does not compile: {_cause(str(error))}. Run it with compile=false instead"
+    return raised(error, max(block.tape.reached[1], 1), f" of run {run}")
 
+
+def with_classes(config: Config, message: str) -> str:
+    """The line may lie in a function or a base class, and the user must still learn which part."""
+    names = list(dict.fromkeys(cls.__name__ for cls in _own(config)))
+    named = any(re.search(rf"\b{name}\b", message) for name in names)
+    return message if named else f"with {' and '.join(names)}, {message}"
+
+
+def raised(error: BaseException, reached: int, of_run: str) -> str:
+    """From the traceback of a run that was played as Python."""
     frames = list(walk_tb(error.__traceback__))
     loops = [frame.f_locals for frame, _ in frames if {"first", "row"} <= frame.f_locals.keys()]
-    step = loops[0]["first"] + loops[0]["row"] if loops else max(block.tape.reached[1], 1)
-    when = f"at step {step} of run {run}"
+    step = loops[0]["first"] + loops[0]["row"] if loops else reached
+    when = f"at step {step}{of_run}"
 
     checking = any(frame.f_code.co_name == "accepts" for frame, _ in frames)
     if loops and (checking or isinstance(error, PolicyError)):
@@ -51,8 +67,8 @@ def explain(block: Block, error: BaseException) -> str:
     what = f"{type(error).__name__}: {_one_line(error)}"
     for frame, line in reversed(frames):
         if isinstance(part := frame.f_locals.get("self"), Part):
-            where = f"{Path(frame.f_code.co_filename).name}, line {line}"
-            return f"{type(part).__name__}.{frame.f_code.co_name} ({where}) raised {what}, {when}"
+            method = f"{type(part).__name__}.{frame.f_code.co_name}"
+            return f"{Line(method, frame.f_code.co_filename, line)} raised {what}, {when}"
     return f"{what}, {when}"
 
 
@@ -62,7 +78,7 @@ def not_finite(measured: Measurements, block: Block) -> str | None:
         if len(bad := np.flatnonzero(~np.isfinite(values))):
             spoiled = measured.steps[~np.isfinite(measured.mean).all(axis=1)]
             when = f", by step {spoiled[0]}" if len(spoiled) else ""
-            suspects = ", ".join(cls.__name__ for cls in _own(block))
+            suspects = ", ".join(cls.__name__ for cls in _own(block.config))
             hint = f"; check {suspects}" if suspects else ""
             return f"{name} is {values[bad[0]]} in run {block.runs[bad[0]]}{when}{hint}"
     for point, curve in np.argwhere(~np.isfinite(measured.squares)):
@@ -70,8 +86,8 @@ def not_finite(measured: Measurements, block: Block) -> str | None:
     return None
 
 
-def _own(block: Block) -> list[type]:
-    return [cls for cls in map(part_class, block.config.specs()) if not is_built_in(cls)]
+def _own(config: Config) -> list[type]:
+    return [cls for cls in map(part_class, config.specs()) if not is_built_in(cls)]
 
 
 def _cause(message: str) -> str:
@@ -86,7 +102,7 @@ def _cause(message: str) -> str:
 
 def _compile_failure(block: Block, message: str) -> str | None:
     """The cause, if numba names a line of the user's."""
-    classes, cause = _own(block), _cause(message)
+    classes, cause = _own(block.config), _cause(message)
     places = re.findall(r'File "(.+?)", line (\d+)', message)
     for file, line in re.findall(r"During: lowering .* at (.+) \((\d+)\)", message) + places:
         owners = [cls for cls in classes if Path(inspect.getfile(cls)).name == Path(file).name]

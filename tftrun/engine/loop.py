@@ -5,10 +5,14 @@ and the `Ledger` reduces those. They are compiled apart, so the number of kernel
 agents, not drifts times agents.
 """
 
+from functools import reduce
 from typing import Any
+
+import numpy as np
 
 from tftrun.drift.base import Drift
 from tftrun.engine.assemble import Parts
+from tftrun.engine.source import is_built_in
 from tftrun.engine.streams import Stream
 from tftrun.engine.tape import Tape, gauges
 from tftrun.part import Array, compiled
@@ -46,15 +50,25 @@ class Both:
 
 
 @compiled
+class Sheltered:
+    """A user's metric. It gets a copy of the policy, which is often the agent's own array."""
+
+    def __init__(self, metric: Any) -> None:
+        self.metric = metric
+
+    def record(self, env: Any, agent: Any, policy: Array, outcome: Any) -> None:
+        self.metric.record(env, agent, np.copy(policy), outcome)
+
+
+@compiled
 class Player:
     def __init__(self, parts: Parts, env_stream: Stream, agent_stream: Stream, tape: Tape) -> None:
         self.parts = parts
         self.env = parts.env
         self.actor = parts.actor
         self.agent = parts.agent
-        self.metrics: Any = parts.metrics[0]
-        for metric in parts.metrics[1:]:
-            self.metrics = Both(self.metrics, metric)
+        metrics: list[Any] = [m if is_built_in(m) else Sheltered(m) for m in parts.metrics]
+        self.metrics = reduce(Both, metrics)
         self.gauges = gauges(parts)
         self.env_stream = env_stream
         self.agent_stream = agent_stream

@@ -1,14 +1,16 @@
 """Finds a part's class, and checks its parameters against the constructor's annotations."""
 
+import copy
 import inspect
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from tftrun.cell import Spec, is_spec
-from tftrun.engine.source import load_class
+from tftrun.engine.source import is_built_in_spec
+from tftrun.engine.users.workspace import import_class, workspace
 from tftrun.errors import InputError, suggestion
 from tftrun.protocol import Part
 
@@ -19,24 +21,26 @@ SUPPLIED = frozenset(
 )
 """Constructor arguments that come from the engine rather than from YAML."""
 RESERVED = ("_target_", "name")
+CLASSES = 48
+"""How many are remembered. A user's is imported many times, and holds on to its module."""
 
 
 def part_class(spec: Spec) -> Any:
     target = str(spec["_target_"])
-    return (_load_built_in if target.startswith("tftrun.") else load_class)(target)
+    return _import_built_in(target) if is_built_in_spec(spec) else workspace().load(target)
 
 
-_load_built_in = cache(load_class)  # a user's class may be edited between two calls
+_import_built_in = cache(import_class)
 
 
-@cache
+@lru_cache(CLASSES)
 def arguments(cls: type) -> Mapping[str, inspect.Parameter]:
     """The named arguments of a constructor."""
     found = inspect.signature(cls, eval_str=True).parameters
     return {k: p for k, p in found.items() if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
 
 
-@cache
+@lru_cache(CLASSES)
 def _model(cls: type) -> type[BaseModel]:
     fields: dict[str, Any] = {}
     for name, argument in arguments(cls).items():
@@ -84,7 +88,8 @@ def _checked(spec: Spec, key: str) -> BaseModel:
 
 def parameters(spec: Spec, key: str) -> dict[str, Any]:
     """The spec's parameters, as the constructor takes them. `key` is its place in the config."""
-    return {name.removeprefix("key_"): value for name, value in _checked(spec, key)}
+    values = {name.removeprefix("key_"): value for name, value in _checked(spec, key)}
+    return values if is_built_in_spec(spec) else copy.deepcopy(values)  # theirs to change
 
 
 def canonical(spec: Any, key: str) -> Spec:

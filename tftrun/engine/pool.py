@@ -28,6 +28,7 @@ from tftrun.engine.capacity import (
     usable_memory,
 )
 from tftrun.engine.jobs import Job, Result, block_runs, work
+from tftrun.engine.users.workspace import workspace
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -119,8 +120,12 @@ class Pool(Runner):
 
     def _submit(self, job: Job) -> Future[Result]:
         if self._executor is None:
+            hashing = {"PYTHONHASHSEED": os.environ.get("PYTHONHASHSEED", "0")}  # orders sets
             self._executor = loky.ProcessPoolExecutor(
-                self.workers, initializer=_attend, initargs=(os.getpid(),), env=ONE_THREAD
+                self.workers,
+                initializer=_attend,
+                initargs=(os.getpid(), workspace().search_path),
+                env=ONE_THREAD | hashing,
             )
         try:
             with _sigint_held():
@@ -151,7 +156,7 @@ def _sigint_held() -> Iterator[None]:
         yield
 
 
-def _attend(parent: int) -> None:
+def _attend(parent: int, search_path: list[str]) -> None:
     """In a worker: leave Ctrl-C to the parent, and exit when the parent is gone."""
 
     def watch() -> None:
@@ -159,5 +164,6 @@ def _attend(parent: int) -> None:
             time.sleep(0.2)
         os._exit(1)
 
+    sys.path[:] = search_path  # without what the user's modules have added in the parent
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()

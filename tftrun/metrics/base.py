@@ -40,10 +40,7 @@ class Metric(Part):
         raise NotImplementedError
 
     def survey(self, env: Any) -> dict[str, float]:
-        """Columns that need the run that just ended. Runs in NumPy, and is never compiled.
-
-        It sees the arrays that compiled code has written, but not the plain numbers.
-        """
+        """Columns that need the run that just ended. Runs in NumPy, and is never compiled."""
         return {}
 
     @property

@@ -8,17 +8,19 @@ from tftrun.report.worlds import World
 
 
 def standings(world: World) -> dict[str, Standing]:
-    names = list(world.rivals)
-    regrets = [cell.sample("regret") for cell in world.rivals.values()]
-    return {names[standing.position]: standing for standing in ranking(regrets)}
+    names, cells = list(world.rivals), world.rivals.values()
+    losses = [c.sample("regret") if world.has_regret else -c.sample("reward") for c in cells]
+    return {names[standing.position]: standing for standing in ranking(losses)}
 
 
 def sentence(world: World, ranked: dict[str, Standing]) -> str:
     (leader, best), *others = ranked.items()
+    reward = world.rivals[leader].estimate("reward")
     if not others:
-        reward = world.rivals[leader].estimate("reward")
-        return f"Under {world.name}, {leader} has regret {best.loss} and earns {reward} a step."
-    opening = f"Under {world.name}, {leader} has the lowest regret, {best.loss}"
+        regret = f"has regret {best.loss} and " * world.has_regret
+        return f"Under {world.name}, {leader} {regret}earns {reward} a step."
+    lead = f"lowest regret, {best.loss}" if world.has_regret else f"highest reward, {reward} a step"
+    opening = f"Under {world.name}, {leader} has the {lead}"
     if tied := [name for name, standing in others if not standing.clear]:
         rivals = "; ".join(tied) if len(tied) <= 3 else f"{len(tied)} others"
         return f"{opening}, with no clear difference from {rivals}."
@@ -30,17 +32,21 @@ def ranking_rows(world: World, ranked: dict[str, Standing]) -> pd.DataFrame:
     rows = []
     for rank, (name, standing) in enumerate(ranked.items(), 1):
         verdict = "worse" if standing.clear else "no clear difference"
-        regrets = world.rivals[name].runs.regret
+        cell = world.rivals[name]
+        if world.has_regret:
+            score = standing.loss.columns("regret")
+            score["95th percentile"] = cell.runs.regret.quantile(0.95)
+        else:
+            score = cell.estimate("reward").columns("reward")
         rows.append(
             {
                 "world": world.name,
                 "rank": rank,
                 "agent": name,
-                **standing.loss.columns("regret"),
-                "95th percentile": regrets.quantile(0.95),
+                **score,
                 **standing.behind.columns("behind"),
                 "p (Holm)": standing.p if rank > 1 else None,
-                "verdict": verdict if rank > 1 else "lowest",
+                "verdict": verdict if rank > 1 else "lowest" if world.has_regret else "highest",
             }
         )
     return pd.DataFrame(rows)
@@ -54,8 +60,10 @@ OVERALL = (
 
 def overall_rows(found: list[World]) -> pd.DataFrame | None:
     """The agents that played in every world, if there are several of each."""
+    if len(found := [world for world in found if world.has_regret]) < 2:
+        return None
     agents = [name for name in found[0].rivals if all(name in world.rivals for world in found)]
-    if len(found) < 2 or len(agents) < 2:
+    if len(agents) < 2:
         return None
     means = pd.DataFrame([{a: w.rivals[a].estimate("regret").mean for a in agents} for w in found])
     scales = np.where(means.mean(axis=1) > 0, means.mean(axis=1), 1)

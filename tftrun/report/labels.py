@@ -3,9 +3,11 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import PurePath
 from typing import Any
 
 from tftrun.cell import digest
+from tftrun.report.privacy import without_folders
 from tftrun.store.results import Results, StoredCell
 
 HEADLINE = {
@@ -49,13 +51,17 @@ def is_world(key: str) -> bool:
     return key.partition(".")[0] in ("env", "drift", "steps", "seed")
 
 
-def telling(results: Results) -> list[str]:
-    """The settings that vary, less those that only follow from the choice of an option."""
+def telling(results: Results, as_played: bool = False) -> list[str]:
+    """The settings that vary, less those that only follow from the choice of an option.
+
+    A default is one setting in whatever units it was played, unless `as_played`.
+    """
     seen: dict[tuple[str, ...], set[str]] = {}
     unset = results.unset_groups()
     for cell in results:
         groups = [key for key in cell.settings if "." not in key]
-        for key, value in (unset | cell.settings).items():
+        defaults = {} if as_played else cell.entry.converted
+        for key, value in (unset | cell.settings | defaults).items():
             path = key.replace("/", ".")
             owners = [cell[g] for g in groups if path.startswith(f"{g.replace('/', '.')}.")]
             seen.setdefault((key, *owners), set()).add(json.dumps(value))
@@ -81,7 +87,7 @@ def needed(groups: Sequence[Results], keys: list[str]) -> list[str]:
 
 def labels(results: Results, always: Sequence[str] = ("env", "drift", "agent")) -> list[str]:
     """For each cell, the settings that tell it from the others, as overrides."""
-    keys = needed([results], telling(results)) or list(always)
+    keys = needed([results], telling(results) or telling(results, as_played=True)) or list(always)
     bare = " ".join(f"{key}=null" for key in keys if "/" in key)
     names = [describe(cell, keys) or bare for cell in results]
     cells = Counter(
@@ -104,7 +110,9 @@ def show(value: Any) -> str:
     if isinstance(value, list):
         text = f"[{','.join(map(show, value))}]"
         return text if len(text) <= 30 else f"{text[:20]}…{digest(value, 4)}]"
-    return value if isinstance(value, str) else json.dumps(value)
+    if isinstance(value, str) and value.startswith("/"):  # a report names no one's folders
+        return f"…{digest(value, 4)}/{PurePath(value).name}"
+    return value if isinstance(value, str) else without_folders(json.dumps(value))
 
 
 def agent_labels(worlds: Sequence[Results]) -> dict[StoredCell, str]:

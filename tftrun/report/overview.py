@@ -1,5 +1,7 @@
 """The analysis that any set of cells gets: rankings, curves and sensitivity."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from tftrun.report.comparison import OVERALL, overall_rows, ranking_rows, sentence, standings
@@ -12,18 +14,27 @@ from tftrun.store.findings import Analysis, Findings, Layer, Panel
 from tftrun.store.results import Results
 
 RANKING = (
-    "Agents by mean regret. Those of one world meet the same noise, so “behind” is the paired "
-    "difference from the leader. p is Student's, with Holm's correction over all pairs in a world."
+    "Agents by mean regret, or by reward where no optimum is known. Those of one world meet the "
+    "same noise, so “behind” is the paired difference from the leader. p is Student's, with Holm's "
+    "correction over all pairs in a world."
 )
+MOST_NAMED = 12
 
 
-def overview(results: Results) -> Findings:
+def overview(results: Results, missing: Sequence[str] = ()) -> Findings:
+    """`missing` names the cells that were asked for and are not among the results."""
     ranked = [(world, standings(world)) for world in worlds(results)]
     summary = [sentence(*pair) for pair in ranked[:MOST_PANELS]]
+    if missing:
+        named = "; ".join(missing[:MOST_NAMED]) + "; …" * (len(missing) > MOST_NAMED)
+        summary = [f"Among the finished cells only: {finding}" for finding in summary]
+        summary.insert(0, f"No winner can be named while these cells are missing: {named}.")
     if len(ranked) > MOST_PANELS:
         summary.append(f"The ranking table has {len(ranked) - MOST_PANELS} more worlds.")
     findings = Findings(Analysis(title="Results", summary=summary))
-    findings.show("ranking", pd.concat(ranking_rows(*pair) for pair in ranked), RANKING)
+    incomplete = " Some cells are missing." * bool(missing)
+    rows = pd.concat(ranking_rows(*pair) for pair in ranked)
+    findings.show("ranking", rows, RANKING + incomplete)
 
     if (overall := overall_rows([world for world, _ in ranked])) is not None:
         findings.show("overall", overall, OVERALL)

@@ -10,12 +10,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tftrun.errors import InputError
 from tftrun.report.figures import render, series_names
+from tftrun.report.files import write_files
 from tftrun.report.labels import headline, labels
+from tftrun.report.notices import lacking, name_of, notices
 from tftrun.report.overview import RANKING, overview, stage_rankings
 from tftrun.report.palette import looks
+from tftrun.report.privacy import without_folders
 from tftrun.report.sensitivity import add_sensitivity
 from tftrun.report.tables import export, readable
-from tftrun.store.atomic import clear_scratch, locked, write_atomically
 from tftrun.store.findings import Findings
 from tftrun.store.results import Results
 
@@ -23,7 +25,8 @@ from tftrun.store.results import Results
 def write_report(results: Results, out: Path) -> Path:
     """Write `figures/`, `tables/` and `report.html` into `out`, and return the page's path."""
     if not (len(results) or results.findings):
-        raise InputError(f"{results.folders[0]} has no finished cells to report")
+        resume = f"; to resume, repeat {results.pending[0].command}" if results.pending else ""
+        raise InputError(f"{results.folders[0]} has no finished cells to report{resume}")
     sections = _sections(results)
     styles = looks(series_names(f, s.tables) for s in sections.values() for f in s.analysis.figures)
     files: dict[str, bytes] = {}
@@ -49,37 +52,27 @@ def write_report(results: Results, out: Path) -> Path:
             tables[f"{name}-{table}" if table in tables else table] = findings.tables[table]
         shown.append(_context(findings) | {"figures": figures})
 
-    commands = [s.analysis.command for s in sections.values()] + [c.entry.command for c in results]
+    asked = [*(cell.entry for cell in results), *results.failed, *results.pending]
+    commands = [s.analysis.command for s in sections.values()] + [entry.command for entry in asked]
     environment = Environment(
         loader=PackageLoader("tftrun.report"), autoescape=True, undefined=StrictUndefined
     )
     page = environment.get_template("report.html").render(
         sections=shown,
-        failures=[entry.failure for entry in results.failed],
-        unfinished=sorted({c.entry.study for c in results if c.entry.study} - {*results.findings}),
-        commands=list(dict.fromkeys(filter(None, commands))),
+        notices=notices(results),
+        unfinished=sorted({entry.study for entry in asked if entry.study} - {*results.findings}),
+        commands=[without_folders(command) for command in dict.fromkeys(commands) if command],
         cells=readable(tables["cells"]),
         provenance=sorted({_provenance(cell.summary.provenance) for cell in results}),
     )
     exported = {f"{n}.{end}": data for n in tables for end, data in export(tables[n]).items()}
-    with locked(out):
-        clear_scratch(out, out / "figures", out / "tables")
-        _replace(out / "figures", files)
-        _replace(out / "tables", exported)
-        write_atomically(out / "report.html", page.encode())
+    write_files(
+        out,
+        {f"figures/{name}": data for name, data in files.items()}
+        | {f"tables/{name}": data for name, data in exported.items()}
+        | {"report.html": page.encode()},
+    )
     return out / "report.html"
-
-
-def _replace(folder: Path, files: dict[str, bytes]) -> None:
-    """Write the files, and remove those of the last report. Files of the user's own stay."""
-    record = folder / ".written"
-    earlier = record.read_text().split() if record.exists() else []
-    for name, data in files.items():
-        write_atomically(folder / name, data)
-    for path in folder.glob("*"):
-        if path.name in earlier and path.name not in files:
-            path.unlink(missing_ok=True)
-    write_atomically(record, "\n".join(files).encode())
 
 
 def _sections(results: Results) -> dict[str, Findings]:
@@ -94,7 +87,9 @@ def _sections(results: Results) -> dict[str, Findings]:
             findings.show("ranking", table, RANKING)
     drawn = {name for name, findings in sections.items() if findings.analysis.figures}
     if rest := {c.entry.id: c for c in results if not (c.entry.study in drawn or c.entry.tuning)}:
-        sections["cells"] = overview(Results(rest.values()))
+        sections["cells"] = overview(
+            Results(rest.values()), [name_of(entry) for entry in lacking(results)]
+        )
         trials = Results(c for c in results if c.entry.tuning and c.entry.study not in drawn)
         add_sensitivity(sections["cells"], trials, "tuning", " These are the tuning runs.")
     return {
@@ -108,6 +103,7 @@ def _context(findings: Findings) -> dict[str, Any]:
     analysis = findings.analysis
     return {
         "analysis": analysis,
+        "summary": [without_folders(finding) for finding in analysis.summary],
         "verdicts": Counter(claim.verdict for claim in analysis.claims),
         "tables": [
             {"name": name, "caption": caption, "rows": readable(findings.tables[name])}

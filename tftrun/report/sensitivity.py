@@ -1,4 +1,4 @@
-"""How regret depends on each number that was swept, and on each pair of them."""
+"""How regret, or else reward, depends on each number that was swept, and on each pair of them."""
 
 import re
 from itertools import combinations
@@ -14,7 +14,6 @@ from tftrun.store.findings import Findings, Layer, Panel
 from tftrun.store.results import Results
 
 MOST_FIGURES = 8
-REGRET = HEADLINE["regret"]
 
 
 def add_sensitivity(findings: Findings, results: Results, prefix: str, note: str = "") -> None:
@@ -23,14 +22,16 @@ def add_sensitivity(findings: Findings, results: Results, prefix: str, note: str
     swept = {key for cell in cells for key in cell.entry.axes}
     keys = [k for k in keys if k in swept or not any(_follows(cells, k, axis) for axis in swept)]
     numbers = [key for key in keys if key != "seed" and len(_numeric(cells, key))]
+    metric = "regret" if all("regret" in cell.summary.metrics for cell in cells) else "reward"
     drawn = 0
     for axes in [*combinations(numbers, 1), *combinations(numbers, 2)]:
-        table = _table(_numeric(cells, *axes), axes, [key for key in keys if key not in axes])
+        others = [key for key in keys if key not in axes]
+        table = _table(_numeric(cells, *axes), axes, others, metric)
         if len(table) and drawn < MOST_FIGURES:
             drawn += 1
             name = re.sub(r"\W", "_", "_".join([prefix, *axes]), flags=re.ASCII)[:60]
             name += f"_{drawn}" * (name in findings.tables)
-            (_lines if len(axes) == 1 else _heat_maps)(findings, name, table, axes, note)
+            (_lines if len(axes) == 1 else _heat_maps)(findings, name, table, axes, metric, note)
 
 
 def _numeric(cells: Results, *keys: str) -> Results:
@@ -43,7 +44,7 @@ def _follows(cells: Results, key: str, axis: str) -> bool:
     return 1 < len(pairs) == len(dict(pairs)) == len({second for _, second in pairs})
 
 
-def _table(cells: Results, axes: tuple[str, ...], others: list[str]) -> pd.DataFrame:
+def _table(cells: Results, axes: tuple[str, ...], others: list[str], metric: str) -> pd.DataFrame:
     """A row per cell, in the groups of like cells where every axis takes several values."""
     columns = ["x", "y"][: len(axes)]
     rows = []
@@ -55,7 +56,7 @@ def _table(cells: Results, axes: tuple[str, ...], others: list[str]) -> pd.DataF
                 "world": f"{cell.world} {world}".strip() + cell.caveat,
                 "agent": f"{cell.agent} {agent.replace('agent.', '')}".strip(),
                 **{column: float(cell[key]) for column, key in zip(columns, axes, strict=True)},
-                **cell.estimate("regret").columns("regret"),
+                **cell.estimate(metric).columns(metric),
             }
         )
     if not rows:
@@ -76,35 +77,46 @@ def _suits_logs(values: Array) -> bool:
 
 
 def _lines(
-    findings: Findings, name: str, table: pd.DataFrame, axes: tuple[str, ...], note: str
+    findings: Findings,
+    name: str,
+    table: pd.DataFrame,
+    axes: tuple[str, ...],
+    metric: str,
+    note: str,
 ) -> None:
-    best = table.groupby("agent", sort=False).regret.min().nsmallest(MOST_LINES).index
+    losses = table[metric] if metric == "regret" else -table[metric]
+    best = losses.groupby(table.agent, sort=False).min().nsmallest(MOST_LINES).index
     shown = findings.table(name, table[table.agent.isin(best)])
-    line = Layer(mark="line", table=name, x="x", y="regret", by="agent")
+    line = Layer(mark="line", table=name, x="x", y=metric, by="agent")
     panel = Panel(
         xlabel=axes[0],
-        ylabel=REGRET,
+        ylabel=HEADLINE[metric],
         log="x" if _suits_logs(np.unique(shown.x)) else "",
         layers=[line],
     )
     panels = facets(panel, "world", shown.world.unique())
     if len(shown) < len(table) or len(panels) > MOST_PANELS:
         note += f" Only the best {MOST_LINES} lines of the first {MOST_PANELS} worlds appear."
-    caption = f"Mean regret against {axes[0]}, with its 95% interval.{note}"
+    caption = f"Mean {metric} against {axes[0]}, with its 95% interval.{note}"
     findings.draw(name, caption, *panels[:MOST_PANELS])
 
 
 def _heat_maps(
-    findings: Findings, name: str, table: pd.DataFrame, axes: tuple[str, ...], note: str
+    findings: Findings,
+    name: str,
+    table: pd.DataFrame,
+    axes: tuple[str, ...],
+    metric: str,
+    note: str,
 ) -> None:
     findings.table(name, table)
-    span = table.regret.min(), table.regret.max()
-    layers = [Layer(mark="tiles", table=name, x="x", y="y", z="regret")]
-    panel = Panel(xlabel=axes[0], ylabel=axes[1], zlabel=REGRET, zlim=span, layers=layers)
+    span = table[metric].min(), table[metric].max()
+    layers = [Layer(mark="tiles", table=name, x="x", y="y", z=metric)]
+    panel = Panel(xlabel=axes[0], ylabel=axes[1], zlabel=HEADLINE[metric], zlim=span, layers=layers)
     panels = [
         panel.titled(f"{agent}; {world}").of(world=world, agent=agent)
         for world, agent in table[["world", "agent"]].drop_duplicates().to_numpy()
     ]
     if len(panels) > MOST_PANELS:
         note += f" Only the first {MOST_PANELS} of {len(panels)} appear."
-    findings.draw(name, f"Mean regret over {' and '.join(axes)}.{note}", *panels[:MOST_PANELS])
+    findings.draw(name, f"Mean {metric} over {' and '.join(axes)}.{note}", *panels[:MOST_PANELS])

@@ -6,11 +6,17 @@ from typing import NamedTuple
 
 from tftrun.report.labels import agent_labels, describe, is_world, labels, telling
 from tftrun.store.results import Results, StoredCell
+from tftrun.store.versions import AGENT_VERSION
 
 
 class World(NamedTuple):
     name: str
     rivals: dict[str, StoredCell]
+
+    @property
+    def has_regret(self) -> bool:
+        """Where no optimum is known, rivals are ranked by their reward."""
+        return all("regret" in cell.summary.metrics for cell in self.rivals.values())
 
     @property
     def changes(self) -> list[int]:
@@ -26,7 +32,7 @@ def worlds(results: Results) -> list[World]:
     for cell in results:
         world = {key: value for key, value in cell.settings.items() if is_world(key)}
         rivals = grouped.setdefault(json.dumps(world, sort_keys=True), {})
-        source = cell.summary.provenance["source"]
+        source = cell.summary.provenance["source"], cell.settings.get(AGENT_VERSION)
         agent = json.dumps([cell.agent, cell.summary.config["agent"], source], sort_keys=True)
         # Cells that differ only in what they record are one agent. The fullest stands for it.
         rivals[agent] = max(rivals.get(agent, cell), cell, key=_fullness)

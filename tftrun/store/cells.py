@@ -2,6 +2,9 @@
 
 import math
 import platform
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
@@ -12,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 from pydantic import BaseModel
 
-from tftrun.cell import Cell, digest
+from tftrun.cell import Cell, Input, digest, planned_id
 from tftrun.inputs import file_digest
 from tftrun.store.atomic import durable, locked, remove, scratch
 from tftrun.store.files import (
@@ -53,16 +56,17 @@ class Summary(BaseModel):
     replayed: bool = False
     own: list[str] = []
     """The gauges of the user's own metrics, which summaries show."""
+    inputs: list[Input] = []
+    """What the cell was seen to read. Releases before these were recorded wrote none."""
     metrics: dict[str, Statistic]
     checksums: dict[Name, str]
     """The SHA-256 of each Parquet file, by its stem."""
     seal: str | None = None
-    """A digest of the config, metrics and checksums. The first release wrote none."""
+    """A digest of the config, inputs, metrics and checksums. The first release wrote none."""
 
     def expected_seal(self) -> str:
-        return digest(
-            self.model_dump(include={"config", "metrics", "checksums"}, exclude_defaults=True)
-        )
+        sealed = {"config", "inputs", "metrics", "checksums"}
+        return digest(self.model_dump(include=sealed, exclude_defaults=True))
 
 
 def cell_folder(out: Path, cell_id: str) -> Path:
@@ -81,19 +85,37 @@ def read_summary(folder: Path) -> Summary:
     return summary
 
 
-def is_whole(out: Path, cell: Cell) -> bool:
+def is_whole(out: Path, stored_id: str) -> bool:
     try:
-        return read_summary(cell_folder(out, cell.id)).id == cell.id
+        return read_summary(cell_folder(out, stored_id)).id == stored_id
     except DamagedError:
         return False
 
 
-def write_cell(out: Path, cell: Cell, measured: Measurements) -> None:
-    """Store a cell by renaming a finished folder into place. A whole one is left as it is."""
-    folder = cell_folder(out, cell.id)
+class Shelf:
+    """The cells in a results folder. One with inputs is there once for each version of them."""
+
+    def __init__(self, out: Path) -> None:
+        self.out = out
+        self.versions: defaultdict[str, list[str]] = defaultdict(list)
+        for folder in sorted(out.glob("cells/[!.]*")):
+            self.versions[planned_id(folder.name)].append(folder.name)
+
+    def find(self, cell: Cell, are_current: Callable[[list[Input]], bool]) -> str | None:
+        for stored_id in self.versions.get(cell.id, []):
+            with suppress(DamagedError):
+                summary = read_model(cell_folder(self.out, stored_id) / "summary.json", Summary)
+                if are_current(summary.inputs) and is_whole(self.out, stored_id):
+                    return stored_id
+        return None
+
+
+def write_cell(out: Path, cell: Cell, measured: Measurements) -> str:
+    """Rename a finished folder into place, and return its name. A whole one is left as it is."""
+    folder = cell_folder(out, cell.stored_id(measured.inputs))
     with locked(out), scratch(folder) as draft:
-        if is_whole(out, cell):
-            return
+        if is_whole(out, folder.name):
+            return folder.name
         draft.mkdir()
         checksums = {}
         for stem, table in {"runs": _runs, "curves": _curves, "traces": _traces}.items():
@@ -104,11 +126,12 @@ def write_cell(out: Path, cell: Cell, measured: Measurements) -> None:
             file.write(json_bytes(_summary(cell, measured, checksums).model_dump()))
         remove(folder)
         draft.rename(folder)
+    return folder.name
 
 
 def _summary(cell: Cell, measured: Measurements, checksums: dict[str, str]) -> Summary:
     summary = Summary(
-        id=cell.id,
+        id=cell.stored_id(measured.inputs),
         config=cell.config.model_dump(),
         provenance={
             "created": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -118,6 +141,7 @@ def _summary(cell: Cell, measured: Measurements, checksums: dict[str, str]) -> S
         },
         caveats=measured.caveats,
         own=measured.own,
+        inputs=measured.inputs,
         replayed=measured.blocks is not None,
         metrics={n: _statistic(n, measured.column(n), measured.blocks) for n in measured.rows[0]},
         checksums=checksums,

@@ -1,5 +1,6 @@
-"""manifest.json: which of a folder's cells and analyses are current."""
+"""manifest.json: which of a folder's cells and analyses are current, and which are missing."""
 
+import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -8,109 +9,83 @@ from pydantic import BaseModel
 
 from tftrun.cell import Cell, Place, digest
 from tftrun.errors import InputError
-from tftrun.store.atomic import clear_scratch, locked, write_together
-from tftrun.store.files import (
-    FORMAT,
-    DamagedError,
-    Name,
-    json_bytes,
-    read_model,
-)
-from tftrun.store.findings import Analysis, Findings, findings_files, read_analysis
+from tftrun.store.files import FORMAT, DamagedError, Name, json_bytes, read_model
 
 
 class Entry(Place):
     id: Name
     experiment: str
-    """A digest of the config without `runs`. A later cell of one experiment replaces the older."""
+    """A digest of the config without `runs`."""
     command: str
     failure: str | None = None
+
+    @property
+    def label(self) -> str:
+        return " ".join(self.words()) or self.id
+
+    @property
+    def place(self) -> str:
+        """The same for a cell of a sweep before and after an edit to its YAML."""
+        return digest([self.command, self.axes])
 
 
 class Manifest(BaseModel):
     format: int = FORMAT
-    cells: list[Entry] = []
-    studies: list[Name] = []
+    cells: list[Entry]
+    studies: list[Name]
     """The studies whose analysis describes their current cells."""
+    pending: list[Entry] = []
+    """The cells that a command has asked for and not delivered."""
+    replaced: list[Entry] = []
+    """The finished cells that a later command has taken out of `cells`."""
+    analysed: list[Name] = []
+    """Every study that has begun to write its files here."""
+
+    def file(self, out: Path) -> tuple[Path, bytes]:
+        return out / "manifest.json", json_bytes(self.model_dump())
+
+
+OPENING = json_bytes({"format": FORMAT, "cells": []}).partition(b"]")[0]
+"""How each of ours begins."""
 
 
 def read_manifest(out: Path) -> Manifest:
     return read_model(out / "manifest.json", Manifest)
 
 
-def prepare_folder(out: Path) -> None:
-    """Fail before any work is done if the folder cannot take results."""
+def is_ours(out: Path) -> bool:
+    """Whether the folder's manifest.json is one that we wrote, even if it is now damaged."""
+    content = (out / "manifest.json").read_bytes()
     try:
-        _current(out)
-        with locked(out):
-            (out / "cells").mkdir(exist_ok=True)
-            clear_scratch(out, out / "cells", *out.glob("studies/*/"))
-    except OSError as error:
-        raise InputError(f"cannot write to {out}: {error.strerror}") from None
+        keys = json.loads(content)
+    except ValueError:
+        is_cut_short = content[: len(OPENING)] == OPENING[: len(content)]
+        return (is_cut_short and (out / "cells").is_dir()) or any(out.glob("cells/*/runs.parquet"))
+    return isinstance(keys, dict) and keys.keys() >= {"format", "cells", "studies"}
 
 
-def entries(cells: Sequence[Cell], command: str, failures: Mapping[str, str]) -> list[Entry]:
-    """One entry for each distinct cell of each stage."""
-    found = {
-        (cell.stage, cell.id, *cell.names.values()): Entry(
-            id=cell.id,
+def current_manifest(out: Path) -> Manifest:
+    """A lost manifest starts afresh: the cells are intact, and their commands list them again."""
+    if (out / "manifest.json").exists() and not is_ours(out):
+        raise InputError(f"{out}/manifest.json is not tftrun's; choose another out=")
+    with suppress(DamagedError):
+        return read_manifest(out)
+    return Manifest(cells=[], studies=[])
+
+
+def entries(
+    cells: Sequence[Cell], command: str, stored_ids: Mapping[str, str], failures: Mapping[str, str]
+) -> tuple[list[Entry], list[Entry]]:
+    """One entry for each distinct cell of each stage: those that have ended, and those pending."""
+    ended: list[Entry] = []
+    pending: list[Entry] = []
+    for cell in {(cell.stage, cell.id, *cell.names.values()): cell for cell in cells}.values():
+        entry = Entry(
+            id=stored_ids.get(cell.id, cell.id),
             experiment=digest(cell.config.model_dump(exclude={"runs"})),
             command=command,
             failure=failures.get(cell.id),
             **cell.model_dump(include=set(Place.model_fields)),
         )
-        for cell in cells
-    }
-    return list(found.values())
-
-
-def register(out: Path, study: str | None, new: Sequence[Entry], findings: Findings | None) -> None:
-    """Make one command's entries current, in place of those that they outdate.
-
-    A finished study stays as it is until another run of it has finished too.
-    """
-    commands = {entry.command for entry in new}
-    experiments = {entry.experiment for entry in new}
-
-    def is_outdated(old: Entry) -> bool:
-        repeated = old.command in commands or old.experiment in experiments
-        return old.study == study and (study is not None or repeated)
-
-    with locked(out):
-        manifest = _current(out)
-        if study in manifest.studies and not findings:
-            return
-        manifest.cells = [old for old in manifest.cells if not is_outdated(old)] + list(new)
-        files = []
-        if study and findings:
-            analyses = _analyses(out, manifest.studies) | {study: findings.analysis}
-            claims = [c.model_dump(mode="json") for a in analyses.values() for c in a.claims]
-            # A kill between two renames leaves the study unfinished, never half old and half new.
-            manifest.studies = [name for name in analyses if name != study]
-            files = [_file(out, manifest), *findings_files(out, study, findings)]
-            files.append((out / "claims.json", json_bytes(claims)))
-            manifest.studies = list(analyses)
-        write_together([*files, _file(out, manifest)])
-
-
-def _file(out: Path, manifest: Manifest) -> tuple[Path, bytes]:
-    return out / "manifest.json", json_bytes(manifest.model_dump())
-
-
-def _current(out: Path) -> Manifest:
-    """A lost manifest starts afresh: the cells are intact, and their commands list them again."""
-    try:
-        return read_manifest(out)
-    except DamagedError:
-        if (out / "manifest.json").exists() and not (out / "cells").is_dir():
-            raise InputError(f"{out}/manifest.json is not tftrun's; choose another out=") from None
-        return Manifest()
-
-
-def _analyses(out: Path, studies: list[str]) -> dict[str, Analysis]:
-    """A study whose analysis is damaged counts as unfinished, until its command is repeated."""
-    found = {}
-    for study in studies:
-        with suppress(DamagedError):
-            found[study] = read_analysis(out, study)
-    return found
+        (ended if cell.id in stored_ids or entry.failure else pending).append(entry)
+    return ended, pending

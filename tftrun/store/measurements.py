@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from tftrun.cell import Input
 from tftrun.part import Array
 
 
@@ -27,6 +28,7 @@ class Measurements:
     compiled: bool = False
     caveats: list[str] = field(default_factory=list)
     own: list[str] = field(default_factory=list)
+    inputs: list[Input] = field(default_factory=list)
     count: int = field(init=False)
 
     def __post_init__(self) -> None:

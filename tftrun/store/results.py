@@ -15,6 +15,7 @@ from tftrun.store.cells import cell_folder, read_summary
 from tftrun.store.files import read_table
 from tftrun.store.findings import Claim, Findings, read_findings
 from tftrun.store.manifest import Entry, read_manifest
+from tftrun.store.versions import disputed_inputs
 from tftrun.theory.intervals import Estimate, Sample, t_radius
 
 
@@ -82,10 +83,16 @@ class Results:
         findings: Iterable[tuple[str, Findings]] = (),
         failed: Iterable[Entry] = (),
         folders: Sequence[Path] = (),
+        pending: Iterable[Entry] = (),
+        replaced: Iterable[Entry] = (),
     ) -> None:
         self.stored = list(stored)
         self.findings = dict(findings)
         self.failed = list(failed)
+        self.pending = list(pending)
+        """The cells of commands that were cut short, or are still running."""
+        self.replaced = list(replaced)
+        """The earlier cells that later commands took the place of."""
         self.folders = folders
 
     def __iter__(self) -> Iterator[StoredCell]:
@@ -182,15 +189,16 @@ def load(*folders: str | Path) -> Results:
     stored: dict[tuple[str | None, ...], StoredCell] = {}
     findings: dict[str, Findings] = {}
     homes: dict[str, Path] = {}
-    failed = []
+    missing: list[Entry] = []
+    replaced: list[Entry] = []
     for out in paths:
         if not (out / "manifest.json").is_file():
             raise InputError(f"{out} is not a results folder: it has no manifest.json")
         manifest = read_manifest(out)
+        missing += [*(entry for entry in manifest.cells if entry.failure), *manifest.pending]
+        replaced += manifest.replaced
         for entry in manifest.cells:
-            if entry.failure:
-                failed.append(entry)
-            else:
+            if not entry.failure:
                 key = entry.id, entry.study, entry.stage, *entry.names.values()
                 stored.setdefault(key, StoredCell(out, entry))
         for study in manifest.studies:
@@ -204,6 +212,16 @@ def load(*folders: str | Path) -> Results:
     for name, found in findings.items():
         if titles.count(found.analysis.title) > 1:  # one study, with different results
             found.analysis.title += f", in {homes[name].resolve().name}"
-    finished = {cell.entry.id for cell in stored.values()}
-    failed = [entry for entry in failed if entry.id not in finished]
-    return Results(stored.values(), findings.items(), failed, paths)
+    cells = list(stored.values())
+    for cell, versions in zip(cells, disputed_inputs([c.summary for c in cells]), strict=True):
+        cell.settings |= versions
+    finished = {cell.entry.id for cell in cells}
+    missing = [entry for entry in missing if entry.id not in finished]
+    return Results(
+        cells,
+        findings.items(),
+        failed=(entry for entry in missing if entry.failure),
+        folders=paths,
+        pending=(entry for entry in missing if not entry.failure),
+        replaced=(entry for entry in replaced if entry.id not in finished),
+    )

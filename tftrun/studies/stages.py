@@ -16,7 +16,8 @@ Sweeps = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str
 class Tune(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    minimise: str = "regret"
+    minimise: str | None = None
+    """By default regret or, in a world that has none, minus the reward."""
     runs: Count = 100
 
 

@@ -4,9 +4,10 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from tftrun.cell import Cell, settings
+from tftrun.cell import Cell, planned_id, settings
 from tftrun.errors import InputError
 from tftrun.report.labels import is_world, show
+from tftrun.store.cells import Statistic
 from tftrun.store.results import Results
 from tftrun.studies.stages import Tune
 
@@ -36,14 +37,19 @@ class Grid:
             for cell in self.candidates
         ]
 
+    def _loss(self, metrics: dict[str, Statistic]) -> float:
+        metric = self.tune.minimise
+        if metric is None:
+            return metrics["regret"].mean if "regret" in metrics else -metrics["reward"].mean
+        if metric not in metrics:
+            raise InputError(f"cannot tune on '{metric}', which the stage does not record")
+        return metrics[metric].mean
+
     def choose(self, played: Results) -> tuple[Cell, dict[str, Any]]:
         """The best candidate, and a row that describes the choice."""
-        metric = self.tune.minimise
-        summaries = {cell.entry.id: cell.summary.metrics for cell in played}
-        scores = [summaries[trial.id] for trial in self.trials()]
-        if any(metric not in score for score in scores):
-            raise InputError(f"cannot tune on '{metric}', which the stage does not record")
-        best = min(range(len(scores)), key=lambda at: scores[at][metric].mean, default=0)
+        summaries = {planned_id(cell.entry.id): cell.summary.metrics for cell in played}
+        losses = [self._loss(summaries[trial.id]) for trial in self.trials()]
+        best = min(range(len(losses)), key=losses.__getitem__, default=0)
         cell = self.candidates[best]
         tried = [settings(candidate.config.model_dump()) for candidate in self.candidates]
         chosen, edges = [], []

@@ -56,6 +56,9 @@ class Sample:
     runs: np.ndarray
     blocks: np.ndarray | None = None
 
+    def __neg__(self) -> "Sample":
+        return Sample(-self.runs, None if self.blocks is None else -self.blocks)
+
     def __sub__(self, other: "Sample") -> "Sample":
         """Paired, over the runs that both have: run r is the same world in every cell."""
         shared = min(len(self.runs), len(other.runs))

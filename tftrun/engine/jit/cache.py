@@ -6,7 +6,6 @@ atomically and verified before use. A cache that is damaged or cannot be written
 """
 
 import hashlib
-import os
 import pickle
 import sys
 from collections.abc import Callable
@@ -25,12 +24,7 @@ from numba.core.serialize import dumps
 
 from tftrun.cell import digest
 from tftrun.store.atomic import write_atomically
-
-
-def cache_folder() -> Path:
-    if chosen := os.environ.get("TFTRUN_CACHE"):
-        return Path(chosen)
-    return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "tftrun"
+from tftrun.store.latest import cache_folder
 
 
 def cached(name: str, compile_kernel: Callable[[], CompileResult]) -> CompileResult:

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
@@ -9,9 +10,13 @@ from numba.core import compiler, types, utils
 from numba.core.codegen import JITCodeLibrary
 from numba.core.extending import lower_builtin
 from numba.core.registry import cpu_target
+from numba.core.typed_passes import NativeLowering
 from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.core.untyped_passes import FixupArgs
 
-from tftrun.engine.jit.overlap import UsersCompiler
+from tftrun.engine.jit.frozen import Frozen
+from tftrun.engine.jit.guards import GuardedLowering
+from tftrun.engine.jit.rewrites import AsInPython
 from tftrun.engine.source import is_built_in
 from tftrun.part import COMPILED
 
@@ -31,16 +36,44 @@ class Fragment(JITCodeLibrary):
         self._finalized = True
 
 
-@cache
+class UsersCompiler(compiler.CompilerBase):
+    """Compiles a user's function to mean what it does in Python, or else to raise."""
+
+    def define_pipelines(self) -> list[Any]:
+        passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        passes.add_pass_after(AsInPython, FixupArgs)
+        passes.passes = [
+            (GuardedLowering if step is NativeLowering else step, about)
+            for step, about in passes.passes
+        ]
+        passes.finalize()
+        return [passes]
+
+
+CHECKING_BOUNDS = ContextVar("CHECKING_BOUNDS", default=False)
+"""Set for a kernel that holds a user's part, which may hand our functions an array too short."""
+
+
 def _compile(function: Function, arguments: tuple[types.Type, ...]) -> compiler.CompileResult:
+    if not is_built_in(function):
+        return _compile_as(function, arguments, True, Frozen([function]))
+    is_engine = function.__module__.startswith("tftrun.engine")
+    return _compile_as(function, arguments, CHECKING_BOUNDS.get() and not is_engine, None)
+
+
+@cache
+def _compile_as(
+    function: Function, arguments: tuple[types.Type, ...], checked: bool, frozen: Frozen | None
+) -> compiler.CompileResult:
+    """`frozen` is for a user's function, which is compiled again when its globals change."""
     flags = compiler.Flags()
     flags.nrt = flags.forceinline = True
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
     flags.error_model = "numpy"
-    flags.boundscheck = not is_built_in(function)  # or a user's slip would be a silent wrong result
+    flags.boundscheck = checked
     typing, target = cpu_target.typing_context, cpu_target.target_context
     library = Fragment(target.codegen(), function.__name__)
-    pipeline = compiler.Compiler if is_built_in(function) else UsersCompiler
+    pipeline = UsersCompiler if frozen else compiler.Compiler
     return compiler.compile_extra(
         typing, target, function, arguments, None, flags, {}, library, pipeline
     )

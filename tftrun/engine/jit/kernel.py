@@ -1,7 +1,7 @@
 """Compiles a tree of parts into one function that plays a batch of runs."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 import numba
@@ -10,7 +10,7 @@ from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from tftrun.engine.jit.aliasing import declare_separate
 from tftrun.engine.jit.cache import cached
-from tftrun.engine.jit.calls import register_functions
+from tftrun.engine.jit.calls import CHECKING_BOUNDS, register_functions
 from tftrun.engine.jit.layout import CompileError, Layout
 from tftrun.engine.jit.lowering import copy_bytes, numba_type
 
@@ -26,7 +26,11 @@ def _batch(part: Any, snapshot: Any, first_run: int, runs: int, first: int, step
         part.play(slot, first, steps)
 
 
-@cache
+_KERNELS: dict[str, Callable[..., None]] = {}
+"""By name, which a user's class keeps when it is imported anew."""
+
+
+@lru_cache(maxsize=32)
 def kernel(layout: Layout) -> Callable[..., None]:
     """`_batch` for this layout. It takes the address of the root part, and releases the GIL."""
     part = numba_type(layout)
@@ -34,10 +38,13 @@ def kernel(layout: Layout) -> Callable[..., None]:
 
     def compile_batch() -> Any:
         register_functions()
+        CHECKING_BOUNDS.set(layout.has_users_code())
         options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
         try:
             return numba.njit(signature, **options)(_batch).overloads[signature]
         except (NumbaError, UnsupportedBytecodeError) as error:
             raise CompileError(str(error)) from error
 
-    return cached(part.name, compile_batch).entry_point
+    if part.name not in _KERNELS:
+        _KERNELS[part.name] = cached(part.name, compile_batch).entry_point
+    return _KERNELS[part.name]

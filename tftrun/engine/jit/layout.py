@@ -6,6 +6,7 @@ descriptors own nothing, so kernels count no references and unbox no arguments.
 """
 
 import ctypes
+import inspect
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import islice
@@ -15,12 +16,16 @@ import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
 from tftrun.checkpoint import Checkpoint
+from tftrun.engine.jit.frozen import Frozen, compiled_methods
+from tftrun.engine.lines import PartError, assignments
+from tftrun.engine.source import is_built_in
 from tftrun.engine.streams import WORDS
 from tftrun.engine.views import Attributes
 from tftrun.part import COMPILED
 from tftrun.protocol import is_part
 
 SHORT = 4
+NUMBERS = {"bool": np.bool_, "int": np.int64, "float": np.float64}
 MOST_STORAGES = 48
 """LLVM is told of each pair, so the time to compile grows with the square of this."""
 Route = tuple[str, ...]
@@ -46,8 +51,16 @@ class Layout(NamedTuple):
 
     cls: type
     fields: tuple[tuple[str, Any, int], ...]
+    aliases: tuple[tuple[str, Any], ...]
+    """The attributes that the constructor set to one of the part's own methods."""
+    frozen: str
+    """For a user's class, a digest of its code and of the globals that it reads."""
     storages: tuple[tuple[Route, int], ...] = ()
     """For a root: which of the rows, arrays and generators within it share memory."""
+
+    def has_users_code(self) -> bool:
+        within = (kind for _, kind, _ in self.fields if isinstance(kind, Layout))
+        return not is_built_in(self.cls) or any(layout.has_users_code() for layout in within)
 
 
 class NotCompiledError(Exception):
@@ -64,6 +77,7 @@ class Image:
     def __init__(self, root: object) -> None:
         self._root = root  # the rows point into objects that only the root keeps alive
         self._rows: dict[int, tuple[Layout, np.ndarray]] = {}
+        self._parts: list[Any] = []
         self._tables: list[np.ndarray] = []
         self._state: dict[tuple[int, int], bytes] = {}
         self._regions: dict[int, list[tuple[int, int]]] = defaultdict(list)
@@ -71,6 +85,14 @@ class Image:
         self.layout = self.layout._replace(storages=self._storages(root))
         self.address = row.ctypes.data
         self.snapshot = self._snapshot(self._state)
+
+    def write_back(self) -> None:
+        """Give the Python objects the numbers that compiled code has left. Arrays are shared."""
+        for part in self._parts:
+            layout, row = self._rows[id(part)]
+            for name, kind, word in layout.fields:
+                if kind in NUMBERS:
+                    vars(part)[name] = row[word : word + 1].view(NUMBERS[kind])[0].item()
 
     def _place(self, part: Any) -> tuple[Layout, np.ndarray]:
         if id(part) not in self._rows:
@@ -88,7 +110,10 @@ class Image:
             row = np.array(words, dtype=np.uint64)
             if restored:
                 self._remember(part, row)
-            self._rows[id(part)] = Layout(type(part), tuple(fields)), row
+            cls = type(part)
+            frozen = "" if is_built_in(cls) else Frozen(compiled_methods(cls)).digest
+            self._rows[id(part)] = Layout(cls, tuple(fields), _aliases(part), frozen), row
+            self._parts.append(part)
         return self._rows[id(part)]
 
     def _storages(self, root: object) -> tuple[tuple[Route, int], ...]:
@@ -131,7 +156,7 @@ class Image:
         if isinstance(value, bool | np.bool_):
             return "bool", [int(value) * 0x0101010101010101]  # one byte, in either byte order
         if isinstance(value, int | np.integer):
-            return "int", [int(value)]
+            return ("int", [int(value)]) if -(2**63) <= value < 2**63 else None
         if isinstance(value, float | np.floating):
             return "float", [int(np.float64(value).view(np.uint64))]
         if isinstance(value, np.ndarray):
@@ -187,10 +212,27 @@ def _number_overlaps(spans: dict[Route, tuple[int, int]]) -> tuple[tuple[Route, 
 
 def _attributes(part: Any) -> dict[str, Any]:
     """A part's own attributes, over the numbers that its classes define."""
+    inherited = {name: v for cls in reversed(type(part).__mro__) for name, v in vars(cls).items()}
     constants = {
         name: value
-        for cls in reversed(type(part).__mro__)
-        for name, value in vars(cls).items()
+        for name, value in inherited.items()
         if isinstance(value, int | float) and not name.startswith("__")
     }
     return constants | vars(part)
+
+
+def _aliases(part: Any) -> tuple[tuple[str, Any], ...]:
+    """Any other function that hides a method would be passed over in favour of that method."""
+    aliases = []
+    cls = type(part)
+    for name, value in vars(part).items():
+        own = inspect.ismethod(value) and value.__self__ is part
+        if own and value.__func__ in (m for base in cls.__mro__ for m in vars(base).values()):
+            aliases.append((name, value.__func__))
+        elif callable(value) and inspect.isfunction(inspect.getattr_static(cls, name, None)):
+            where = next(iter(assignments(inspect.getfile(cls), name)), cls.__name__)
+            raise PartError(
+                f"{where} replaces the method '{name}', which compiled code cannot follow; "
+                "override it in a subclass, or remove @compiled"
+            )
+    return tuple(aliases)

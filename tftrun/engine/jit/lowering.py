@@ -28,7 +28,7 @@ from tftrun.cell import digest
 from tftrun.engine.jit.calls import call_template
 from tftrun.engine.jit.generator import WORD, StreamType, inline_draws
 from tftrun.engine.jit.layout import ArrayKind, AttributesKind, Layout
-from tftrun.engine.source import source_digest
+from tftrun.engine.source import BUILT_IN
 
 LAYOUTS: dict[str, Layout] = {}
 """By type name. A type holds only its name, so that cached kernels pickle no classes."""
@@ -73,7 +73,9 @@ def numba_type(kind: Any) -> types.Type:
             (name, numba_type(field).name if isinstance(field, Layout) else field)
             for name, field, _ in kind.fields
         ]
-        identity = [cls.__module__, cls.__qualname__, source_digest([cls]), fields, kind.storages]
+        aliases = [(name, method.__qualname__) for name, method in kind.aliases]
+        classes = [f"{base.__module__}.{base.__qualname__}" for base in cls.__mro__]
+        identity = [classes, BUILT_IN, kind.frozen, fields, aliases, kind.storages]
         name = f"{cls.__name__}_{digest(identity)}"
         LAYOUTS[name] = kind
         return PartType(name)
@@ -139,7 +141,9 @@ class Fields(AttributeTemplate):
     def generic_resolve(self, part: PartType, attribute: str) -> types.Type | None:
         if field := part.field(attribute):
             return field[0]
-        function = inspect.getattr_static(LAYOUTS[part.name].cls, attribute, None)
+        layout = LAYOUTS[part.name]
+        method = inspect.getattr_static(layout.cls, attribute, None)
+        function = dict(layout.aliases).get(attribute, method)
         if inspect.isfunction(function):
             return types.BoundFunction(call_template(function), part)
         return None
@@ -195,14 +199,8 @@ def _write(context: Any, builder: Any, signature: Any, args: Any, attribute: str
     kind, slot = _slot(context, builder, part, row, attribute)
     name = f"{LAYOUTS[part.name].cls.__name__}.{attribute}"
     if isinstance(kind, types.Array) and isinstance(given, types.Array):
-        # `self.x *= 2` assigns the array to itself. Any other array would die with the call.
-        array = context.make_array(kind)
-        old = array(context, builder, _read(context, builder, part, row, attribute))
-        new = array(context, builder, context.cast(builder, value, given, kind))
-        with cgutils.if_unlikely(builder, builder.icmp_unsigned("!=", old.data, new.data)):
-            message = f"compiled code cannot rebind {name}; write into it with {attribute}[:] = ..."
-            context.call_conv.return_user_exc(builder, TypeError, (message,))
-    elif kind in SCALARS.values() and context.typing_context.unify_pairs(given, kind) == kind:
+        return  # `self.x *= 2` assigns the array to itself, and `guards.py` refuses any other
+    if kind in SCALARS.values() and context.typing_context.unify_pairs(given, kind) == kind:
         context.pack_value(builder, kind, context.cast(builder, value, given, kind), slot)
     else:
         hint = "; start it as a float, such as 0.0" * isinstance(given, types.Float)

@@ -23,7 +23,7 @@ def short_horizon(lab: Lab) -> list[Cell]:
         cell.changed(steps=max(cell.config.steps // 10, 1)).placed(
             names=cell.names | {"world": "Short horizon"}
         )
-        for cell in lab.played
+        for cell in lab.asked
         if cell.names.get("world") == "Long horizon"
     ]
 

@@ -1,0 +1,1 @@
+"""Tries a user's parts before their numbers are trusted. A check that fails raises `PartError`."""

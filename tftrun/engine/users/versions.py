@@ -1,0 +1,75 @@
+"""The version that each kind of input has now. None of the user's code runs to find it."""
+
+import os
+import uuid
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from tftrun.cell import Input, digest
+from tftrun.engine.users.origins import library_version
+from tftrun.inputs import file_digest, once_per_version, portable
+
+ABSENT, FOLDER = "absent", "folder"
+
+_content = once_per_version(file_digest, files=4096)
+
+
+class Versions:
+    """`search_path` is where imports are looked for, before any user's code has added to it."""
+
+    def __init__(self, search_path: Sequence[str]) -> None:
+        self.search_path = search_path
+        self._seen: dict[tuple[str, str], str] = {}
+
+    def of(self, kind: str, name: str) -> str:
+        match kind:
+            case "file":
+                return file_version(Path(os.path.expanduser(name)))  # noqa: PTH111
+            case "listing":
+                return _listing(Path(os.path.expanduser(name)))  # noqa: PTH111
+            case "import":
+                return self._module(name)
+            case "variable":
+                return digest(os.environ[name]) if name in os.environ else ABSENT
+            case "working folder":
+                return digest(str(Path.cwd()))
+        return _unknown()
+
+    def are_current(self, inputs: Iterable[Input]) -> bool:
+        """Many cells share their inputs, so each is looked at once."""
+        for each in inputs:
+            if (key := (each.kind, each.name)) not in self._seen:
+                self._seen[key] = self.of(*key)
+            if self._seen[key] != each.version:
+                return False
+        return True
+
+    def _module(self, name: str) -> str:
+        """Which file the name leads to, or which version of a library."""
+        for place in self.search_path:
+            stem = Path(place, *name.split(".")).absolute()
+            for file in (stem / "__init__.py", stem.with_suffix(".py")):
+                if file.is_file():
+                    return library_version(file) or portable(file)
+        return ABSENT
+
+
+def file_version(path: Path) -> str:
+    try:
+        if path.is_file():
+            return _content(path)[:16]
+        return FOLDER if path.is_dir() else _unknown() if path.exists() else ABSENT
+    except (OSError, ValueError):
+        return ABSENT
+
+
+def _listing(folder: Path) -> str:
+    try:
+        return digest(sorted({path.name for path in folder.iterdir()} - {"__pycache__"}))
+    except OSError:
+        return ABSENT
+
+
+def _unknown() -> str:
+    """For what cannot be looked at, such as a pipe. It never matches, so the cell plays again."""
+    return uuid.uuid4().hex[:16]
