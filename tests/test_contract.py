@@ -28,12 +28,16 @@ FLIPS = "drift=piecewise drift.means=[[.9,.1,.1,.1],[.1,.1,.1,.9],[.1,.9,.1,.1]]
 QUIET_FLIPS = f"{FLIPS} env.sigma=0.1"
 LIARS = "env.sources=[turncoat,jamming,promote,swap,discrediting] env.turn_at=60 env.jam_steps=9"
 SHORT_M_TEST = "agent.detector.window=20 agent.detector.threshold=4"
+THREE_ACTIONS = "env.payoffs=[[0,1,1],[1,0,1],[1,1,0]]"
+KNIGHTIAN = "{knightian:[{payoffs:[[0,10],[10,0]]},{payoffs:[[0,10],[10,5]]}]}"
 CROSSINGS = {
     "agent=auto": [FLIPS, "drift=periodic env.sigma=0.2", "agent/detector=oracle drift=jumps"],
     "agent=cusum_ucb": [f"env=bernoulli {FLIPS} agent.detector.warm_up=9"],
     "agent=d_ucb": ["env.means=[0,0,0,9] agent.discount=0.1 agent/explore=greedy"],
     "agent=glr_klucb": [FLIPS, f"{FLIPS} agent.detector.restart=global"],
+    "agent=infrabayes": ["", f"env=damascus agent.hypotheses={KNIGHTIAN}"],
     "agent=m_ucb": [f"{QUIET_FLIPS} {SHORT_M_TEST} agent.detector.restart={r}" for r in SCOPES],
+    "agent=oracle": ["", "env=advised", f"env=damascus {THREE_ACTIONS} drift=periodic"],
     "agent=payoff_table": ["env=damascus agent.decay_steps=100"],
     "agent=policy_regression": ["env=damascus agent.discount=0.98 env.sigma=1"],
     "agent=rexp3": ["agent.batch=70"],
@@ -49,7 +53,8 @@ CROSSINGS = {
     "agent/detector=oracle": [f"{FLIPS} agent.detector.restart={r}" for r in SCOPES],
     "agent/explore=ciy": [
         f"{FLIPS} agent=kalman agent.explore.by_uncertainty=true agent.explore.by_horizon=true "
-        "agent.explore.by_drift=true"
+        "agent.explore.by_drift=true",
+        BETA,
     ],
     "agent/explore=epsilon": ["agent.explore.final=0 agent.explore.decay_steps=100"],
     "agent/explore=gittins": ["", BETA],
@@ -64,6 +69,7 @@ CROSSINGS = {
     "env=advised": [f"{LIARS} env.channel=0.1 env.private_var=0.1 agent=fixed_trust"],
     "env=switching": ["env.switch_at=130"],
     "env=trap": ["env.p_risky=1 env.p_catastrophe=0.1"],
+    "metrics=policy": ["", "env=damascus"],
 }
 """Settings under which a few hundred steps fill an option's windows, raise its alarms and pass its
 switches. An option that has none is played as it comes."""

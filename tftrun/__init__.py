@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from tftrun.theory.identification import estimate_ciy as estimate_ciy
     from tftrun.theory.numerics import play_best as play_best
     from tftrun.theory.planning import value_iteration as value_iteration
+    from tftrun.units import Units as Units
 
 _HOMES = {
     "Agent": "agents.base",
@@ -46,6 +47,7 @@ _HOMES = {
     "Rule": "agents.base",
     "Study": "studies.base",
     "Trait": "protocol",
+    "Units": "units",
     "compiled": "part",
     "play_best": "theory.numerics",
     "InputError": "errors",

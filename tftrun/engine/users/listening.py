@@ -13,11 +13,10 @@ from unittest import mock
 
 from tftrun.drift.base import Drift
 from tftrun.engine.users.origins import is_users
-from tftrun.engine.users.recording import Recording
+from tftrun.engine.users.recording import NOT_FILES, Recording
 from tftrun.envs.base import Env
 
 IMPORTERS = ("<frozen importlib", "<frozen zipimport")
-NOT_FILES = ("/proc/", "/sys/", "/dev/null", "/dev/std", "/dev/tty", "/dev/urandom")
 OPENED_IN_C = ("sqlite3.connect", "ctypes.dlopen")
 LISTED = ("os.listdir", "os.scandir")
 OTHER_PROGRAMS = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.fork", "socket.connect")

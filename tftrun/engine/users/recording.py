@@ -12,6 +12,8 @@ from tftrun.cell import Input, digest
 from tftrun.engine.users.versions import ABSENT, FOLDER, Versions
 from tftrun.inputs import portable
 
+NOT_FILES = ("/proc/", "/sys/", "/dev/null", "/dev/std", "/dev/tty", "/dev/urandom")
+
 
 class Recording:
     def __init__(self, versions: Versions) -> None:
@@ -56,7 +58,7 @@ class Recording:
     def note_named(self, text: str, folders: list[Path], world: bool) -> None:
         """Libraries written in C open files unseen, so a string that names a file counts."""
         for path in (folder / text for folder in folders):
-            if os.path.isfile(path):  # noqa: PTH113 - which takes any string
+            if not text.startswith(NOT_FILES) and os.path.isfile(path):  # noqa: PTH113
                 self.note("file", portable(path), world, title=path.name)
 
     def note_module(self, file: Path, world: bool) -> None:
