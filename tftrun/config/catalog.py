@@ -22,16 +22,17 @@ class Catalog:
             if not folder.is_dir():
                 raise InputError(f"the config folder {folder} does not exist")
             for path in sorted(folder.rglob("*.yaml")):
-                self._add(path, path.parent.relative_to(folder))
+                self._add(path, folder)
         del self.groups["."]
 
-    def _add(self, path: Path, group: Path) -> None:
+    def _add(self, path: Path, folder: Path) -> None:
+        group = path.parent.relative_to(folder)
         if any(name.startswith(".") for name in group.parts):
             return
         options = self.groups.setdefault(group.as_posix(), {})
         if options.setdefault(path.stem, path) != path:
             raise InputError(f"{path} has the name of an existing option; rename it")
-        text = path.read_bytes()
+        text = path.read_bytes() if folder != BUILT_IN else b""
         if text.startswith(codecs.BOM_UTF8) and b"@package" in text:
             raise InputError(f"{path} starts with a byte-order mark, which hides its @package line")
 

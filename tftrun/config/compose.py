@@ -43,6 +43,7 @@ class Composer:
             search_path.prepend("user", f"file://{folder}", SearchPathQuery(provider="schema"))
         self.catalog = catalog
         self.loader = ConfigLoaderImpl(search_path)
+        self._files = CachingConfigRepository(self.loader.repository)
         self._composed: dict[tuple[str, ...], Composition] = {}
         self.variables: set[str] = set()
         """The environment variables that cells have read, through `${oc.env:NAME}`."""
@@ -131,7 +132,7 @@ class Composer:
     def _merge(self, chosen: tuple[str, ...]) -> tuple[Any, dict[str, Any], frozenset[str]]:
         """The tree, each group's option, and the keys of the user's files. Hydra's own config
         would take four times as long."""
-        files = CachingConfigRepository(self.loader.repository)
+        files = self._files
         overrides = [parse_one(text) for text in chosen]
         found = create_defaults_list(files, "config", overrides, False, skip_missing=False)
         config = self.loader._compose_config_from_defaults_list(found.defaults, files)
@@ -140,9 +141,10 @@ class Composer:
             for default in found.defaults
             if not (self.catalog.folders[0] / f"{default.config_path}.yaml").exists()
         ]
-        written: Any = OmegaConf.to_container(
-            self.loader._compose_config_from_defaults_list(own, files)
-        )
+        written: Any = {}
+        if own:
+            theirs = self.loader._compose_config_from_defaults_list(own, files)
+            written = OmegaConf.to_container(theirs)
         choices = found.overrides.known_choices
         return OmegaConf.to_container(config), choices, frozenset(settings(written))
 

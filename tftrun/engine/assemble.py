@@ -16,7 +16,7 @@ from tftrun.engine.streams import ROLES
 from tftrun.envs.base import Env
 from tftrun.errors import InputError, blame
 from tftrun.metrics.base import Metric
-from tftrun.metrics.basic import BestRate, Catastrophes, FixedRegret, Regret, Restarts, Score
+from tftrun.metrics.basic import BestRate, Catastrophes, FixedRegret, Restarts, Reward, Score
 from tftrun.metrics.ciy import Fallbacks
 from tftrun.metrics.detection import Alarms, Detections
 from tftrun.metrics.planning import PlanningError
@@ -27,7 +27,7 @@ from tftrun.protocol import Part, Trait, parts_within
 ALWAYS = {
     cls.__name__: {"_target_": f"{cls.__module__}.{cls.__name__}"}
     for cls in (
-        *(Score, Regret, BestRate, FixedRegret, Catastrophes, Restarts, PlanningError),
+        *(BestRate, FixedRegret, Catastrophes, Restarts, PlanningError),
         *(Alarms, Detections, Fallbacks, Trust, AnswerInformation),
     )
 }
@@ -149,7 +149,7 @@ class _Builder:
         return agent, actor
 
     def metrics(self, context: dict[str, Any]) -> list[Metric]:
-        metrics = []
+        metrics: list[Metric] = [Score() if Trait.REGRET in self.traits else Reward()]
         for name, spec in (ALWAYS | self.config.metrics).items():
             if self.applies(part_class(spec)):
                 metric = self.build_suited(spec, f"metrics.{name}", Metric, **context)

@@ -20,12 +20,14 @@ from tftrun.errors import InputError
 from tftrun.protocol import Trait
 from tftrun.store.measurements import Measurements
 
-Watch = Callable[[Any, int], AbstractContextManager[None]]
+Watcher = Callable[[int], AbstractContextManager[Any]]
 """Surrounds each stretch that a root part plays, given the run's place in the block."""
+Watch = Callable[[Any, bool], Watcher]
+"""Gives the watcher of a root part, which is compiled or not."""
 
 
-def unwatched(root: Any, run: int) -> AbstractContextManager[None]:
-    return nullcontext()
+def unwatched(root: Any, compiled: bool) -> Watcher:
+    return nullcontext
 
 
 class Interpreted:
@@ -35,14 +37,16 @@ class Interpreted:
         self.make = make
         self.root = root
         self.watch = watch
+        self.watcher = watch(root, False)
         self.is_fresh = True
 
     def __call__(self, first_run: int, runs: int, first: int, steps: int) -> None:
         for slot in range(runs):
             if first == 1 and not self.is_fresh:
                 self.root = self.make()
+                self.watcher = self.watch(self.root, False)
             self.is_fresh = False
-            with self.watch(self.root, first_run + slot):
+            with self.watcher(first_run + slot):
                 if first == 1:
                     self.root.start(first_run + slot)
                 self.root.play(slot, first, steps)
@@ -56,14 +60,14 @@ class Compiled:
 
     def __init__(self, root: Any, watch: Watch) -> None:
         self.root = root
-        self.watch = watch
         self.image = Image(root)
+        self.watcher = watch(root, True)
         from tftrun.engine.jit.kernel import kernel  # numba is slow to import
 
         self.kernel = kernel(self.image.layout)
 
     def __call__(self, first_run: int, runs: int, first: int, steps: int) -> None:
-        with self.watch(self.root, first_run):
+        with self.watcher(first_run):
             self.kernel(self.image.address, self.image.snapshot, first_run, runs, first, steps)
 
     def current(self) -> Any:
@@ -112,6 +116,7 @@ class Block:
         slots, rows, _ = self.tape.path.shape
         runs, steps = len(self.runs), self.config.steps
         surveyed = defaultdict(list)
+        surveying = any(metric.surveys for metric in self.ledger.metrics)
         began = time.perf_counter()
         for run in range(0, runs, slots):
             for first in range(1, steps + 1, rows):
@@ -121,8 +126,9 @@ class Block:
                 if (run, first) == (0, 1):
                     self.opening = self.tape.readings[0].copy()
                 enter(*batch)
-            for name, value in _survey(play):
-                surveyed[name].append(value)
+            if surveying:
+                for name, value in _survey(play.current()):
+                    surveyed[name].append(value)
         self.seconds = time.perf_counter() - began
         measured = self.ledger.measurements()
         measured.rows[0] |= {name: np.array(values) for name, values in surveyed.items()}
@@ -145,7 +151,6 @@ class Block:
                 raise InputError(f"{names}: {error} in run {run}") from None
 
 
-def _survey(play: Compiled | Interpreted) -> Iterator[tuple[str, float]]:
-    for metric in play.root.parts.metrics:
-        if metric.surveys:
-            yield from metric.survey(play.current().env).items()
+def _survey(player: Player) -> Iterator[tuple[str, float]]:
+    for metric in player.parts.metrics:
+        yield from metric.survey(player.env).items()

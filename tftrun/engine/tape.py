@@ -21,7 +21,7 @@ class Tape:
         rows = min(steps, self.ROWS, max(1, self.VALUES // max(dimensions, 1)))
         rows = steps if parts.env.needs_whole_path else rows
         alone = rows < steps or any(metric.surveys for metric in parts.metrics)
-        slots = 1 if alone else max(1, self.VALUES // (rows * max(dimensions, width)))
+        slots = 1 if alone else max(1, 2 * self.VALUES // (rows * max(dimensions, width)))
         self.path = np.zeros((slots, rows, dimensions))
         self.readings = np.zeros((slots, width, rows))
         self.reached = np.zeros(2, dtype=np.int64)

@@ -14,10 +14,11 @@ from tftrun.theory.numerics import largest
 
 
 @compiled
-class Score(Metric):
-    """The reward received."""
+class Reward(Metric):
+    """The reward received. It is all the score of a world whose optimum is not known."""
 
-    gauges = curves = additive = ("reward",)
+    gauges: tuple[str, ...] = ("reward",)
+    curves = additive = gauges
 
     def __init__(self) -> None:
         self.reward = 0.0
@@ -30,17 +31,21 @@ class Score(Metric):
 
 
 @compiled
-class Regret(Metric):
-    """The regret so far, which comes from the truth alone."""
+class Score(Reward):
+    """The reward received, and the regret so far, which comes from the truth alone."""
 
-    applies_to = frozenset({Trait.REGRET})
-    gauges = curves = additive = cumulative = ("regret",)
+    gauges = curves = additive = ("reward", "regret")
+    cumulative = ("regret",)
 
     def __init__(self) -> None:
-        self.regret = 0.0
+        self.reward = self.regret = 0.0
 
     def record(self, env: Env, agent: Any, policy: Array, outcome: Outcome) -> None:
+        self.reward = outcome.reward
         self.regret += env.regret(policy)
+
+    def columns(self, mean: Averages) -> dict[str, Array]:
+        return super().columns(mean) | {"regret": mean.last_step["regret"]}
 
 
 @compiled

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from tftrun.cell import digest
 from tftrun.errors import InputError
-from tftrun.store.atomic import write_atomically
 from tftrun.store.manifest import is_ours
 
 PLACES = ("manifest.json", "*/manifest.json", "*/*/manifest.json", "outputs/**/manifest.json")
@@ -22,8 +21,8 @@ def remember_folder(out: Path) -> None:
     """`out` may be anywhere, so the last one of each working folder is kept in the cache."""
     with suppress(OSError):
         cache_folder().mkdir(parents=True, exist_ok=True, mode=0o700)
-        if out != _remembered():
-            write_atomically(_note(), os.fsencode(out))
+        _note().parent.mkdir(exist_ok=True)
+        _note().write_bytes(os.fsencode(out))
 
 
 def newest_folder() -> Path:

@@ -2,14 +2,15 @@
 
 import random
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from tftrun.cell import Config
 from tftrun.engine.assemble import assemble
-from tftrun.engine.block import Block
+from tftrun.engine.block import Block, Watcher
 from tftrun.engine.checks.replay import LOCATING_SECONDS, Deadline, Replay
 from tftrun.engine.checks.tracing import line_that_changes
 from tftrun.engine.lines import PartError
@@ -47,9 +48,14 @@ class GeneratorWatch:
         self.moved: dict[str, int] = {}
         self._shared = shared_generators()
 
+    def __call__(self, root: Any, compiled: bool) -> Watcher:
+        """Only a user's Python can reach the shared ones."""
+        is_users_python = not compiled and not all(map(is_built_in, parts_within(root)))
+        generators = (self._shared if is_users_python else {}) | _held_generators(root)
+        return partial(self._watching, generators) if generators else nullcontext
+
     @contextmanager
-    def __call__(self, root: Any, run: int) -> Iterator[None]:
-        generators = self._shared | _held_generators(root)
+    def _watching(self, generators: dict[str, Any], run: int) -> Iterator[None]:
         before = {name: _state(generator) for name, generator in generators.items()}
         yield
         for name, generator in generators.items():

@@ -212,7 +212,8 @@ def _number_overlaps(spans: dict[Route, tuple[int, int]]) -> tuple[tuple[Route, 
 
 def _attributes(part: Any) -> dict[str, Any]:
     """A part's own attributes, over the numbers that its classes define."""
-    inherited = {name: v for cls in reversed(type(part).__mro__) for name, v in vars(cls).items()}
+    classes = reversed(type(part).__mro__[:-1])
+    inherited = {name: value for cls in classes for name, value in vars(cls).items()}
     constants = {
         name: value
         for name, value in inherited.items()

@@ -1,5 +1,7 @@
 """Whose a file is: the user's, which counts by its content, or a library's, which by version."""
 
+import os
+import re
 import sys
 import sysconfig
 from collections import defaultdict
@@ -9,8 +11,10 @@ from pathlib import Path
 from tftrun.cell import digest
 from tftrun.engine.source import PACKAGE
 
-STANDARD = tuple(Path(sysconfig.get_path(name)) for name in ("stdlib", "platstdlib"))
-SITES = ("site-packages", "dist-packages")
+OURS_AND_PYTHONS = tuple(
+    f"{folder}{os.sep}" for folder in (PACKAGE, *map(sysconfig.get_path, ("stdlib", "platstdlib")))
+)
+IN_A_SITE = re.compile(r".*[/\\](?:site|dist)-packages[/\\]([^/\\.]+)")
 
 ADOPTED: set[str] = set()
 """The packages that a `_target_` names. They are the user's even if they are installed."""
@@ -41,15 +45,15 @@ def forget_libraries() -> None:
 @cache
 def _installed_package(file: str) -> str | None:
     """The name of the library's top package. It is empty for Python's own files, and for ours."""
-    path = Path(file).absolute()
-    if path.is_relative_to(PACKAGE):
+    if installed := IN_A_SITE.match(file):
+        return installed[1]
+    if file.startswith(OURS_AND_PYTHONS):
         return ""
-    searched = {Path(place).absolute() for place in sys.path}
-    for folder in path.parents:
-        package = _package(path.relative_to(folder).as_posix())
-        if folder.name in SITES or (folder in searched and package in _record(folder)):
+    path = Path(file).absolute()
+    for folder in {Path(place).absolute() for place in sys.path}.intersection(path.parents):
+        if (package := _package(path.relative_to(folder).as_posix())) in _record(folder):
             return package
-    return "" if any(map(path.is_relative_to, STANDARD)) else None
+    return None
 
 
 @cache
