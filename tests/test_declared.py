@@ -7,7 +7,18 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import CATALOG, CITIES, config, own_module, parts, play, run_own, write
+from support import (
+    CATALOG,
+    CITIES,
+    config,
+    failure,
+    line_of,
+    own_module,
+    parts,
+    play,
+    run_own,
+    write,
+)
 
 import tftrun
 from tftrun.cli.main import main
@@ -26,7 +37,7 @@ class Arms(Bandit):
         return mean + self.unit * self.rng.standard_normal()
 
 class Blind(Env):
-    actions, dimensions, provides = 2, 0, {Trait.REWARDS}
+    actions, dimensions, provides = 2, 2, {Trait.REWARDS}
     def advance(self, t, offsets):
         pass
     def step(self, policy):
@@ -52,7 +63,7 @@ class Picky(Agent):
         ("Arms", f"drift=mine env=replay env.path={CITIES}", "takes only drift=none"),
         ("Arms", "agent=mine", r"agent=mine needs rewards in \[0, 1\]"),
         ("Blind", "env=mine agent=oracle", "needs a known best policy"),
-        ("Blind", "env=mine drift=periodic", "no dimensions to move"),
+        ("Blind", "env=mine drift=periodic", "makes no use of a drift's offsets"),
     ],
 )
 def test_what_is_not_declared_is_refused_to_those_who_need_it(env, line, cause):
@@ -67,6 +78,25 @@ def test_a_range_may_come_from_the_world_or_from_the_agent():
     first, second = (run_own(f"{SMALL} env=mine agent=exp3 {line}").runs.regret for line in lines)
     assert first.equals(second)
     assert len(run_own(f"{SMALL} drift=mine")) == len(run_own(f"{SMALL} env=bernoulli agent=mine"))
+
+
+def test_a_range_that_the_drift_leaves_fails_only_the_agents_that_rely_on_it():
+    own_module(WORLDS, env="Arms, bounds: [2, 12]")
+    message = failure(f"{SMALL} env=mine drift=linear drift.rate=9 agent=exp3,ucb")
+    assert f"agent=exp3: Arms.__init__ {line_of('tuple(bounds)')} tells the agent" in message
+
+
+def test_a_default_that_json_cannot_hold_reaches_the_constructor_as_it_is():
+    source = """
+    class Mine(Agent):
+        def __init__(self, pair=(1, 2), most=math.inf, p=np.eye(4)[0]):
+            assert (pair, most) == ((1, 2), math.inf)
+            self.p = p
+        def policy(self, cue):
+            return self.p
+    """
+    own_module(source, agent="Mine")
+    assert run_own(f"{SMALL} agent=mine env.means=[0,1,0,0]").cells.regret.tolist() == [20]
 
 
 def test_a_world_with_no_optimum_has_no_regret_and_is_ranked_and_tuned_by_reward():

@@ -57,6 +57,17 @@ FAULTS = {
         "self.g.random",
         FOREIGN,
     ),
+    "generators in a list": (
+        {"start": f"{OWN}; self.g = [random.Random(1)]", "step": "self.q[0] += self.g[0].random()"},
+        "self.g[0].random",
+        FOREIGN,
+    ),
+    "one seed for every run": (
+        {"step": "self.g = getattr(self, 'g', random.Random(1)); self.q[0] += self.g.random()"},
+        "self.g.random",
+        FOREIGN,
+    ),
+    "a spawned generator": ({"step": "self.q += self.rng.spawn(1)[0].random(4)"}, "spawn", "2**63"),
     "rng in the constructor": ({"start": "self.q = rng.random(4)"}, "rng.random", "before any run"),
     "np.random in the constructor": ({"start": "self.q = np.random.rand(4)"}, "np.random", AGAIN),
     "the clock": ({"step": "self.q[time.time_ns() // 1000 % 4] += 9"}, "time_ns", AGAIN),
@@ -82,6 +93,9 @@ SOUND = {
     "a counter": {"body": "calls = 0", "step": "Mine.calls += 1"},
     "a stopwatch": {"top": "BORN = time.time()", "step": "self.last = time.time() - BORN"},
     "scratch that is cleared": {"top": "Q = np.ones(4)", "start": "self.q = Q; Q[:] = 1"},
+    "a child generator": {
+        "step": "self.g = getattr(self, 'g', random.Random(self.rng.random())); self.g.random()"
+    },
     "fixed features": {"start": "np.random.seed(0); self.q = np.random.rand(4)"},
     "a generator seeded in the run": {
         "step": "self.t > 1 or random.seed(self.rng.random()); self.q[0] += random.random()"
@@ -137,6 +151,19 @@ def test_an_environment_that_changes_the_policy_fails():
     )
     message = failure("env=mine runs=2 steps=50")
     assert f"Mine.step {line_of('cumsum')} changes the policy" in message
+
+
+def test_an_agent_cannot_write_into_the_mdp_that_it_is_shown():
+    own_module(
+        """
+        class Mine(Agent):
+            needs = {Trait.KERNELS}
+            def policy(self, cue):
+                cue.base[:] = 0.1
+        """,
+        agent="Mine",
+    )
+    assert f"{line_of('cue.base')} raised ValueError" in failure("env=mdp agent=mine runs=1")
 
 
 def test_a_set_of_strings_has_one_order_in_every_command(monkeypatch):

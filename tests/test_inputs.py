@@ -127,6 +127,13 @@ def test_a_log_and_a_temporary_file_are_no_inputs():
     assert [outcome(), outcome()] == [([0], 1), ([0], 0)]
 
 
+def test_a_log_that_stays_open_is_no_input():
+    top = "import logging\nlogging.basicConfig(filename='agent.log', level='INFO')"
+    own_agent("self.choice[1] = 1\nlogging.info('step')", mark="", top=top)
+    for computed in (1, 0):
+        assert f"{computed} cells computed" in command(f"-cd own {TWO_ARMS} out=o").stdout
+
+
 def test_a_global_that_comes_from_a_file_is_not_frozen_in_a_kernel():
     own_agent("self.choice[ARM] = 1", top="ARM = int(open('arm.txt').read())")
     for arm in (0, 1):

@@ -75,7 +75,7 @@ def parts_within(*roots: object) -> list[Any]:
     return parts
 
 
-@dataclass(frozen=True)
+@dataclass
 class Task:
     """All that an agent is told about its environment."""
 
@@ -88,6 +88,8 @@ class Task:
     sources: int = 0
     """How many queries may follow the actions in a policy."""
     query_cost: float = 0.0
+    relies_on_range: bool = False
+    """Whether an agent has read `reward_range`."""
 
     @property
     def reward_range(self) -> tuple[float, float]:
@@ -97,6 +99,7 @@ class Task:
                 "it needs the range of the rewards, which this world does not declare; set "
                 "reward_range in your environment's class, and amplitude in your drift's"
             )
+        self.relies_on_range = True
         return self.declared_range
 
 

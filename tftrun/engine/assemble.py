@@ -12,6 +12,7 @@ from tftrun.agents.detectors import Detector
 from tftrun.cell import Config, Spec, is_spec
 from tftrun.drift.base import Drift, Table
 from tftrun.engine.parameters import SUPPLIED, WRAPPER, arguments, parameters, part_class
+from tftrun.engine.source import is_built_in_spec
 from tftrun.engine.streams import ROLES
 from tftrun.envs.base import Env
 from tftrun.errors import InputError, blame
@@ -22,7 +23,7 @@ from tftrun.metrics.detection import Alarms, Detections
 from tftrun.metrics.planning import PlanningError
 from tftrun.metrics.trust import AnswerInformation, Trust
 from tftrun.part import Rng
-from tftrun.protocol import Part, Trait, parts_within
+from tftrun.protocol import Part, Task, Trait, parts_within
 
 ALWAYS = {
     cls.__name__: {"_target_": f"{cls.__module__}.{cls.__name__}"}
@@ -51,6 +52,7 @@ class Parts:
     actor: Agent
     """What plays: the agent, or the detector that wraps it."""
     metrics: list[Metric]
+    task: Task
     by_key: dict[str, Part]
     """Each part that the config names and that was built, as in `agent.explore`."""
 
@@ -63,9 +65,10 @@ def assemble(config: Config, rngs: Mapping[str, Rng]) -> Parts:
     """Construct every part, each with the random stream of its role."""
     builder = _Builder(config)
     drift, env = builder.world(rngs)
-    agent, actor = builder.agent(task=env.task(config.steps), rng=rngs["agent"], env=env)
+    task = env.task(config.steps)
+    agent, actor = builder.agent(task=task, rng=rngs["agent"], env=env)
     context = {"env": env, "drift": drift, "agent": agent, WRAPPER: actor, "steps": config.steps}
-    return Parts(drift, env, agent, actor, builder.metrics(context), builder.built)
+    return Parts(drift, env, agent, actor, builder.metrics(context), task, builder.built)
 
 
 def assemble_drift(config: Config, rngs: Mapping[str, Rng]) -> Drift:
@@ -119,8 +122,10 @@ class _Builder:
             )
         with _refusing("env", config.env):
             env.meet(drift)
-            if env.dimensions == 0 and drift.extent() != (0, 0):
-                raise ValueError("it has no dimensions to move, so it takes only drift=none")
+            if drift.extent() != (0, 0) and not env.can_drift():
+                raise ValueError(
+                    "it makes no use of a drift's offsets, so it takes only drift=none"
+                )
         self.traits = env.traits()
         if Trait.RECORDED not in self.traits:
             self.traits |= frozenset(drift.provides)
@@ -167,10 +172,11 @@ class _Builder:
         traits = traits or self.traits
         missing = frozenset(getattr(part, "needs", ())) - traits
         if trait := min(missing, key=list(Trait).index, default=None):
-            provider = getattr(self.config, trait.group)["name"]
+            provider = getattr(self.config, trait.group)
+            declared = "" if is_built_in_spec(provider) else f" (Trait.{trait.name})"
             raise MissingTraitError(
-                f"{_title(key, spec)} needs {trait.description}, "
-                f"which {trait.group}={provider} does not provide",
+                f"{_title(key, spec)} needs {trait.description}{declared}, "
+                f"which {trait.group}={provider['name']} does not provide",
                 key,
                 trait,
                 traits,

@@ -84,7 +84,7 @@ class Block:
         self.streams = {role: Stream(config.seed, role, runs) for role in ROLES}
         self.rngs = {role: stream.rng for role, stream in self.streams.items()}
         parts = assemble(config, self.rngs)
-        self.caveats = parts.caveats
+        self.caveats, self.task = parts.caveats, parts.task
         self.tape = Tape(config.steps, parts)
         replayed = Trait.RECORDED in parts.env.provides
         self.ledger = Ledger(config, parts.metrics, runs, replayed, self.tape)

@@ -18,7 +18,7 @@ class Line(NamedTuple):
 
     @classmethod
     def of(cls, code: CodeType, number: int) -> "Line":
-        return cls(code.co_qualname, code.co_filename, number)
+        return cls(code.co_qualname.partition(".<locals>.<")[0], code.co_filename, number)
 
     def __str__(self) -> str:
         return f"{self.owner} ({Path(self.file).name}, line {self.number})"

@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import json
 from collections.abc import Mapping
 from functools import cache, lru_cache
 from typing import Any
@@ -92,11 +93,22 @@ def parameters(spec: Spec, key: str) -> dict[str, Any]:
     return values if is_built_in_spec(spec) else copy.deepcopy(values)  # theirs to change
 
 
+def _survives_json(value: Any) -> bool:
+    """A default that does not, such as a tuple, an array or infinity, stays in the constructor."""
+    try:
+        return json.loads(json.dumps(value, allow_nan=False)) == value
+    except (TypeError, ValueError):
+        return False
+
+
 def canonical(spec: Any, key: str) -> Spec:
     """The spec with every value checked and spelled one way, so that `1` and `1.0` are one cell."""
     if not is_spec(spec):
         raise InputError(f"{key} names no class: its YAML file needs a '_target_'")
-    values = _checked(spec, key).model_dump(mode="json", by_alias=True)
+    checked = _checked(spec, key)
+    defaults = {name: value for name, value in checked if name not in checked.model_fields_set}
+    unspellable = {name for name, value in defaults.items() if not _survives_json(value)}
+    values = checked.model_dump(mode="json", by_alias=True, exclude=unspellable)
     for name, value in values.items():
         if is_spec(value) or _holds_part(arguments(part_class(spec))[name].annotation):
             values[name] = canonical(value, f"{key}.{name}")

@@ -1,6 +1,8 @@
 """The environment interface."""
 
+import dis
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,6 +60,10 @@ class Env(Part):
         written = (name for name in optional if getattr(type(self), name) is not getattr(Env, name))
         return frozenset(self.provides) | {optional[name] for name in written}
 
+    def can_drift(self) -> bool:
+        """Whether it has dimensions, and `advance` so much as mentions their offsets."""
+        return self.dimensions > 0 and (self.needs_whole_path or _reads_offsets(type(self).advance))
+
     def task(self, steps: int) -> Task:
         """What agents are told."""
         traits, bounds = self.traits(), self.reward_range
@@ -109,6 +115,14 @@ class Env(Part):
         origin = self.origin()
         distances = np.abs(history - (history[0] if origin is None else origin))
         return Motion(distances, history, abs(np.diff(history, axis=0)).max(axis=1))
+
+
+@lru_cache(maxsize=32)
+def _reads_offsets(advance: Any) -> bool:
+    code = advance.__code__
+    offsets = code.co_varnames[2] if code.co_argcount > 2 else None
+    used = (step.argval for step in dis.get_instructions(code))
+    return not offsets or any(offsets in (v if isinstance(v, tuple) else [v]) for v in used)
 
 
 def nominal_range(base: Array, drift: Drift, deviation: float) -> tuple[float, float] | None:

@@ -113,8 +113,8 @@ class Mdp(Env):
         self.optimum = np.eye(self.actions)[self.plan.actions]
 
     def cue(self) -> Briefing:
-        preview = self.kernel if self.feedback == "preview" else None
-        return Briefing(self.base, self.rewards, self.discount, preview)
+        preview = _read_only(self.kernel) if self.feedback == "preview" else None
+        return Briefing(_read_only(self.base), self.rewards, self.discount, preview)
 
     def accepts(self, policy: Array) -> bool:
         if np.shape(policy) != (self.states, self.actions):
@@ -131,7 +131,7 @@ class Mdp(Env):
             return Sighting.of(reward, counts.astype(float))
         if self.feedback == "trajectory":
             return Sighting.of(reward, self.walker.walk(self.kernel, policy))
-        return Sighting.exactly(reward, self.kernel)
+        return Sighting.exactly(reward, _read_only(self.kernel))
 
     def regret(self, policy: Array) -> float:
         return max((self.values - self.earned).mean(), 0.0)
@@ -144,6 +144,13 @@ class Mdp(Env):
             return kernel_motion(self.sequence[: len(history)], self.base)
         sizes = np.sqrt((self.directions**2).sum(axis=-1)).ravel()  # a row's entries move as one
         return Motion(abs(history) * self.lengths, history * sizes, self.variation(history))
+
+
+def _read_only(truth: Array) -> Array:
+    """An agent that wrote into what it is shown would change the world."""
+    view = truth.view()
+    view.flags.writeable = False
+    return view
 
 
 def kernel_motion(sequence: Array, base: Array) -> Motion:

@@ -1,10 +1,12 @@
 """Every random number must come from the run's own stream, once the run has begun."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
-from typing import Any
+from itertools import islice
+from types import ModuleType
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -41,83 +43,141 @@ def check_constructors(block: Block) -> None:
         )
 
 
+def check_spawning(block: Block) -> None:
+    """One generator serves all of a block's runs, so its children belong to none of them."""
+
+    def children(block: Block) -> int:
+        return sum(rng.bit_generator.seed_seq.n_children_spawned for rng in block.rngs.values())  # type: ignore[attr-defined]
+
+    if children(block):
+        again = Block(block.config.model_copy(update={"compile": False}), block.runs[:1])
+        line = line_that_changes(lambda: children(again), again.play, Deadline(LOCATING_SECONDS))
+        raise PartError(
+            f"{line or 'A part'} spawns a generator, which the run's seed does not decide; at the "
+            "first step, make one with np.random.default_rng(rng.integers(2**63))"
+        )
+
+
 class GeneratorWatch:
-    """Notes the first run in which each generator that is not a stream moves."""
+    """Notes the generators, other than the streams, that a block's runs draw from."""
 
     def __init__(self) -> None:
         self.moved: dict[str, int] = {}
+        """Those that were there before a run, each with the first run that moved it."""
+        self.made: set[str] = set()
+        """Those that the first run has made."""
         self._shared = shared_generators()
 
     def __call__(self, root: Any, compiled: bool) -> Watcher:
         """Only a user's Python can reach the shared ones."""
         is_users_python = not compiled and not all(map(is_built_in, parts_within(root)))
         generators = (self._shared if is_users_python else {}) | _held_generators(root)
-        return partial(self._watching, generators) if generators else nullcontext
+        return partial(self._watching, root, generators) if generators else nullcontext
 
     @contextmanager
-    def _watching(self, generators: dict[str, Any], run: int) -> Iterator[None]:
+    def _watching(self, root: Any, generators: dict[str, Any], run: int) -> Iterator[None]:
         before = {name: _state(generator) for name, generator in generators.items()}
         yield
         for name, generator in generators.items():
             if _state(generator) != before[name]:
                 self.moved.setdefault(name, run)
+        if run == 0:
+            self.made |= _held_generators(root).keys() - generators.keys()
 
 
 def check_generator(config: Config, name: str, run: int) -> None:
     """One that has moved is harmless only if each run seeds it from its stream before any draw."""
 
-    def prepared(run: int, compile: bool) -> tuple[Replay, Any]:
-        replay = Replay(config.model_copy(update={"compile": compile}), run)
-        held = _held_generators(replay.move.root) | _held_generators(replay.play.root)
-        return replay, (shared_generators() | held)[name]
-
     def after_first_use(run: int, draws_before: int) -> Any:
-        replay, generator = prepared(run, config.compile)
+        replay = Replay(config, run)
         for _ in range(draws_before):
-            generator.random()
-        before = _state(generator)
-        for steps in replay.stretches(Deadline(LOCATING_SECONDS)):
-            replay.advance(steps)
-            if (after := _state(generator)) != before:
-                return after
-        return None
+            _generators(replay)[name].random()
+        states = _states(replay, name, Deadline(LOCATING_SECONDS))
+        before = next(states)
+        moved = next((state for state in states if state != before), None)
+        return moved or ("unused" if replay.played == config.steps else None)
 
-    if after_first_use(run, 0) == after_first_use(run, 1) != after_first_use(run + 1, 0):
+    first = after_first_use(run, 0)
+    if first == "unused":  # it moved once only, as when a library is imported
         return
+    if not first == after_first_use(run, 1) != after_first_use(run + 1, 0):
+        _refuse(config, name, run)
+
+
+def check_made_generator(config: Config, name: str) -> None:
+    """One that goes on being drawn from must not start alike in every run."""
+    first, second = (
+        list(islice(filter(None, _states(Replay(config, run), name, Deadline(1))), 3))
+        for run in (0, 1)
+    )
+    if len(first) > 1 and first[0] != first[-1] and first[:1] == second[:1]:
+        _refuse(config, name, 0)
+
+
+def _states(replay: Replay, name: str, deadline: Deadline) -> Iterator[Any]:
+    """Before the run, and after each stretch of it."""
+    yield _state(_generators(replay).get(name))
+    for steps in replay.stretches(deadline):
+        replay.advance(steps)
+        yield _state(_generators(replay).get(name))
+
+
+def _refuse(config: Config, name: str, run: int) -> NoReturn:
     deadline = Deadline(LOCATING_SECONDS)
-    replay, generator = prepared(run, compile=False)
-    line = line_that_changes(lambda: _state(generator), lambda: replay.readings(deadline), deadline)
+    replay = Replay(config.model_copy(update={"compile": False}), run)
+    shared = shared_generators()
+
+    def state() -> Any:
+        return _state((shared if name in shared else _held_by(replay)).get(name))
+
+    line = line_that_changes(state, lambda: replay.readings(deadline), deadline)
     raise PartError(
-        f"{line or 'A part'} draws from {name}, which is not the run's own stream, so its runs are "
-        "not independent and repeatable; ask for rng in the constructor, and draw from that"
+        f"{line or 'A part'} uses {name}, which is not the run's own stream, so its runs are not "
+        "independent and repeatable; ask for rng in the constructor, and draw from that"
     )
 
 
 def shared_generators() -> dict[str, Any]:
     values = shared_values(users_modules().values())
-    return GLOBAL | {at.name: value for at, value in values if isinstance(value, GENERATORS)}
+    return GLOBAL | dict(found for at, value in values for found in _within(at.name, value))
+
+
+def _generators(replay: Replay) -> dict[str, Any]:
+    return shared_generators() | _held_by(replay)
+
+
+def _held_by(replay: Replay) -> dict[str, Any]:
+    return _held_generators(replay.move.root) | _held_generators(replay.play.root)
 
 
 def _held_generators(root: Any) -> dict[str, Any]:
-    """In the user's parts, and in the user's plain objects that those hold."""
     parts = parts_within(root)
-    streams = [part.rng for part in parts if isinstance(part, Stream)]
-    holders = [part for part in parts if not is_built_in(part)]
-    holders += [value for part in holders for value in vars(part).values() if _is_plain(value)]
-    return {
-        f"{type(holder).__name__}.{name}": value
-        for holder in holders
-        for name, value in vars(holder).items()
-        if isinstance(value, GENERATORS) and not any(value is stream for stream in streams)
-    }
+    streams = [id(part.rng) for part in parts if isinstance(part, Stream)]
+    held = (found for p in parts if not is_built_in(p) for found in _within(type(p).__name__, p))
+    return {name: generator for name, generator in held if id(generator) not in streams}
+
+
+def _within(name: str, value: Any, depth: int = 3) -> Iterator[tuple[str, Any]]:
+    """The generators in a value, in its first few items, and in the objects of the user's own."""
+    members: Iterable[tuple[str, Any]] = ()
+    if isinstance(value, GENERATORS):
+        yield name, value
+    elif isinstance(value, list | tuple | dict):
+        items = value.items() if isinstance(value, dict) else enumerate(value)
+        members = ((f"{name}[{key!r}]", item) for key, item in islice(items, 8))
+    elif _is_plain(value):
+        members = ((f"{name}.{key}", item) for key, item in vars(value).items())
+    for inner, item in members if depth else ():
+        yield from _within(inner, item, depth - 1)
 
 
 def _is_plain(value: Any) -> bool:
-    return hasattr(value, "__dict__") and not is_built_in(type(value))
+    is_object = hasattr(value, "__dict__") and not isinstance(value, type | ModuleType)
+    return is_object and not is_built_in(type(value))
 
 
 def _state(generator: Any) -> Any:
-    if isinstance(generator, random.SystemRandom):  # it has none, and replays will differ
+    if generator is None or isinstance(generator, random.SystemRandom):  # replays will find that
         return None
     if isinstance(generator, random.Random):
         return generator.getstate()

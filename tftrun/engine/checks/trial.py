@@ -5,7 +5,13 @@ from contextlib import suppress
 from tftrun.cell import Config
 from tftrun.engine.block import Block
 from tftrun.engine.checks.agreement import check_agreement
-from tftrun.engine.checks.generators import GeneratorWatch, check_generator
+from tftrun.engine.checks.declarations import check_range
+from tftrun.engine.checks.generators import (
+    GeneratorWatch,
+    check_generator,
+    check_made_generator,
+    check_spawning,
+)
 from tftrun.engine.checks.meddling import check_environment, check_metrics
 from tftrun.engine.checks.repeating import check_import, check_repeats
 from tftrun.engine.source import is_built_in_spec
@@ -44,10 +50,14 @@ def try_block(block: Block, measured: Measurements, watch: GeneratorWatch, secon
     """A cell's first block is replayed if it has been allowed time, or if it has changed something
     that runs share."""
     config, space = block.config, workspace()
+    check_spawning(block)
     for name, at in watch.moved.items():
         check_generator(config, name, block.runs[at])
     if block.runs.start > 0:
         return
+    for name in watch.made:
+        check_made_generator(config, name)
+    check_range(block, measured)
     if space.state() != space.imported_state:
         check_repeats(block, measured, 2 * max(seconds, LEAST_SECONDS))
     elif seconds:

@@ -14,6 +14,9 @@ from tftrun.inputs import portable
 
 NOT_FILES = ("/proc/", "/sys/", "/dev/null", "/dev/std", "/dev/tty", "/dev/urandom")
 
+_outputs: set[Path] = set()
+"""Every file that the user's code has opened to write. A log may stay open across imports."""
+
 
 class Recording:
     def __init__(self, versions: Versions) -> None:
@@ -54,6 +57,7 @@ class Recording:
 
     def note_written(self, path: Path) -> None:
         self._written.add(portable(path))
+        _outputs.add(path.absolute())
 
     def note_named(self, text: str, folders: list[Path], world: bool) -> None:
         """Libraries written in C open files unseen, so a string that names a file counts."""
@@ -75,7 +79,8 @@ class Recording:
         noted.opened = True
 
     def inputs(self) -> list[Input]:
-        """What the code makes for itself, such as a folder or a cache, counts as it now stands."""
+        """What the code makes for itself, such as a folder or a cache, counts as it now stands.
+        A log or a temporary file does not count."""
         inputs = []
         for _, noted in sorted(self._inputs.items()):
             each = noted.model_copy()
@@ -84,8 +89,10 @@ class Recording:
                 each.version = self.versions.of("file", each.name)
             if written or each.version == FOLDER:
                 each.title, each.opened = "", False
-            if not written or (each.name in self._consulted and each.version != ABSENT):
-                inputs.append(each)  # and a log, or a temporary file, is no input
+            is_output = each.kind == "file" and Path(each.name).expanduser().absolute() in _outputs
+            is_read_back = each.name in self._consulted and not (written and each.version == ABSENT)
+            if not is_output or is_read_back or each.opened:
+                inputs.append(each)
         return inputs
 
 
@@ -122,4 +129,4 @@ def _mentions(file: Path) -> Iterator[tuple[str, str]]:
         for name in names:
             package = name.partition(".")[0]
             if package != "tftrun" and package not in sys.stdlib_module_names:
-                yield "import", name
+                yield from (("import", package), ("import", name))

@@ -3,6 +3,7 @@
 import os
 import uuid
 from collections.abc import Iterable, Sequence
+from importlib.machinery import all_suffixes
 from pathlib import Path
 
 from tftrun.cell import Input, digest
@@ -48,7 +49,7 @@ class Versions:
         """Which file the name leads to, or which version of a library."""
         for place in self.search_path:
             stem = Path(place, *name.split(".")).absolute()
-            for file in (stem / "__init__.py", stem.with_suffix(".py")):
+            for file in (stem / "__init__.py", *map(stem.with_suffix, all_suffixes())):
                 if file.is_file():
                     return library_version(file) or portable(file)
         return ABSENT
