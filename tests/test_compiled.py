@@ -3,6 +3,9 @@
 import pytest
 from support import failure, line_of, own_module, run_own
 
+import tftrun
+from tftrun.report.overview import overview
+
 SLIPS = """
 @compiled
 def halved(n):
@@ -125,6 +128,30 @@ def test_what_numba_would_change_is_compiled_as_python_means_it():
     assert fast.runs.total.tolist() == pytest.approx(200 * fast.runs.reward)
     unmeasured = run_own("agent=mine runs=5 steps=200 compile=false").one()
     assert fast.runs.regret.tolist() == pytest.approx(unmeasured.runs.regret)
+
+
+def test_argsort_orders_exact_ties_as_numpy_does():
+    own_module(
+        """
+        @compiled
+        class Mine(Agent):
+            def __init__(self, task):
+                self.q, self.p = np.zeros((2, task.actions))
+                self.n = np.zeros(task.actions, dtype=np.int64)
+            def policy(self, cue):
+                self.p[:] = 0
+                self.p[np.argsort(-self.q)[0]] += 0.5
+                self.p[self.n.argsort()[0]] += 0.5
+                return self.p
+            def observe(self, outcome):
+                self.q[outcome.action] = outcome.reward
+                self.n[outcome.action] += 1
+        """,
+        agent="Mine",
+    )
+    fast, slow = run_own("agent=mine env.arms=40 runs=5 steps=99 compile=true,false")
+    assert fast.runs.regret.tolist() == pytest.approx(slow.runs.regret)
+    assert overview(tftrun.load("o")).tables["ranking"].agent.str.contains("compile=").all()
 
 
 def test_a_function_that_hides_a_method_is_refused():

@@ -97,6 +97,15 @@ def test_a_command_replaces_no_file_that_it_did_not_write(name, text):
     assert contents("o") == before
 
 
+def test_mending_a_cell_spares_the_notes_that_were_left_in_it():
+    folder = tftrun.run(SMALL).one().folder
+    write(folder / "notes.txt", "mine")
+    before = contents("o")
+    (folder / "curves.parquet").unlink()
+    tftrun.run(SMALL)
+    assert contents("o") == before
+
+
 def test_an_edited_table_is_another_world():
     for seed, agents in enumerate(("q_learning,kalman", "ucb")):
         rewards = np.random.default_rng(seed).random((40, 2))

@@ -53,6 +53,10 @@ SOURCES = {
         "pyarrow.parquet.ParquetFile('arm.pq').read()['arm'][0].as_py()",
         lambda arm: pd.DataFrame({"arm": [arm]}).to_parquet("arm.pq"),
     ),
+    "a folder of Parquet": (
+        "int(pandas.read_parquet('par' + 'ts').arm[0])",
+        lambda arm: write("parts/_", "") or pd.DataFrame({"arm": [arm]}).to_parquet("parts/a.pq"),
+    ),
     "a database": (
         "sqlite3.connect('arms' + '.db').execute('pragma user_version').fetchone()[0]",
         database,
@@ -67,7 +71,7 @@ SOURCES = {
     "a variable": ("int(os.getenv('ARM'))", lambda arm: os.environ.update(ARM=str(arm))),
 }
 TOP = """\
-import functools, importlib, os, runpy, sqlite3, subprocess, pyarrow.parquet
+import functools, importlib, os, runpy, sqlite3, subprocess, pandas, pyarrow.parquet
 from pathlib import Path
 cached = functools.cache(lambda name: int(Path(name).read_text()))
 """

@@ -10,7 +10,7 @@ from tftrun.cli.main import main
 
 SOURCE = """\
 import numpy as np
-from tftrun import Agent, Drift, Metric, Rule, compiled
+from tftrun import Agent, Bandit, Drift, Metric, Outcome, Rule, Trait, compiled
 
 @compiled
 class Faulty(Agent):
@@ -47,9 +47,21 @@ class Spoiled(Drift):
 class Square(Metric):
     def __init__(self, gauge: str):
         self.gauges = self.curves = (gauge,)
-        self.square = self.regret = 0.0
+        self.square = self.regret = self.seed = 0.0
     def record(self, env, agent, policy, outcome):
         self.square = 9.0
+
+class Usurper(Metric):
+    def record(self, env, agent, policy, outcome): pass
+    def survey(self, env):
+        return {"regret": 0.0}
+
+class Swapped(Bandit):
+    def __init__(self, rng, unit: bool = False):
+        super().__init__(rng, None, 2, [0.5, 9.0])
+        self.unit, self.provides = unit, {Trait.REWARDS, Trait.UNIT_REWARDS}
+    def step(self, policy):
+        return Outcome(1, 9.0) if self.unit else Outcome(0.5, 1)
 """
 RUN = ["--config-dir", "own", "-m", "runs=2", "steps=20", "workers=1", "out=o"]
 
@@ -61,6 +73,8 @@ def own():
         write(f"own/agent/{name.lower()}.yaml", f"_target_: own_parts.{name}\nfault: none")
     for path, name in (("agent", "Unbuilt"), ("agent/explore", "Overdone"), ("drift", "Spoiled")):
         write(f"own/{path}/{name.lower()}.yaml", f"_target_: own_parts.{name}")
+    write("own/env/swapped.yaml", "_target_: own_parts.Swapped\nunit: false")
+    write("own/metrics/usurper.yaml", "usurper: {_target_: own_parts.Usurper}")
     write("own/metrics/square.yaml", "square: {_target_: own_parts.Square, gauge: square}")
 
 
@@ -75,6 +89,10 @@ def own():
         ("drift=spoiled agent/explore=uniform", 1, ["Spoiled", "step 7"]),
         ("metrics=square metrics.square.gauge=regret", 2, ["another name for 'regret'"]),
         ("metrics=square metrics.square.gauge=cube", 2, ["must set its gauge 'cube'"]),
+        ("metrics=square metrics.square.gauge=seed", 1, ["Square needs another name for 'seed'"]),
+        ("metrics=usurper", 1, ["Usurper needs another name for 'regret'"]),
+        ("env=swapped", 1, ["Swapped.step", "returned the action 0.5"]),
+        ("env=swapped env.unit=true agent=klucb", 1, ["Swapped.step", "paid 9"]),
     ],
 )
 def test_a_fault_is_named_in_one_line(line, code, words, capsys):

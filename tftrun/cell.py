@@ -54,7 +54,9 @@ class Config(BaseModel):
 class Input(BaseModel):
     """Something beyond its config that a cell was seen to depend on."""
 
-    kind: Literal["file", "listing", "import", "variable", "working folder", "other program"]
+    kind: Literal[
+        "file", "listing", "tree", "import", "variable", "working folder", "other program"
+    ]
     name: str
     version: str
     title: str = ""
@@ -112,12 +114,17 @@ class Cell(Place):
     @property
     def label(self) -> str:
         """How messages name the cell."""
-        return " ".join(self.words()) or self.id
+        return " ".join(self.words()) or options_of(self.id)
 
 
 def planned_id(stored_id: str) -> str:
     """The id of the cell that a folder holds one version of."""
     return re.sub(r"(?<=-[0-9a-f]{16})-[0-9a-f]{8}$", "", stored_id)
+
+
+def options_of(cell_id: str) -> str:
+    """Such as `bandit-periodic-kalman`."""
+    return planned_id(cell_id).rpartition("-")[0] or cell_id
 
 
 def is_spec(value: Any) -> bool:

@@ -35,3 +35,8 @@ def portable(path: str | Path) -> str:
         if path.is_absolute() and path.is_relative_to(base):
             return str(mark / path.relative_to(base))
     return str(path)
+
+
+def located(name: str) -> Path:
+    """The path that a `portable` name stands for."""
+    return Path(name).expanduser() if name.startswith("~/") else Path(name)

@@ -84,6 +84,8 @@ def _check_gauges(metrics: list[Metric]) -> None:
     owners: dict[str, str] = {}
     for metric in metrics:
         name = type(metric).__name__
+        if isinstance(metric.gauges, str):
+            raise InputError(f"{name}'s gauges must be a tuple: ('{metric.gauges}',)")
         for gauge in metric.gauges:
             if not hasattr(metric, gauge):
                 raise InputError(f"{name}'s constructor must set its gauge '{gauge}'")

@@ -1,8 +1,7 @@
 """Plays one block of a cell's runs: the unit of work that a process is given."""
 
 import time
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any
 
@@ -11,7 +10,7 @@ import numpy as np
 from tftrun.cell import Config
 from tftrun.engine.assemble import assemble, assemble_drift
 from tftrun.engine.jit.layout import Image, NotCompiledError
-from tftrun.engine.ledger import Ledger
+from tftrun.engine.ledger import Ledger, add_columns
 from tftrun.engine.loop import Mover, Player
 from tftrun.engine.source import is_built_in
 from tftrun.engine.streams import ROLES, Stream
@@ -115,7 +114,7 @@ class Block:
         enter = self.prepare(lambda: self.ledger)
         slots, rows, _ = self.tape.path.shape
         runs, steps = len(self.runs), self.config.steps
-        surveyed = defaultdict(list)
+        surveys: list[list[dict[str, float]]] = []
         surveying = any(metric.surveys for metric in self.ledger.metrics)
         began = time.perf_counter()
         for run in range(0, runs, slots):
@@ -127,11 +126,13 @@ class Block:
                     self.opening = self.tape.readings[0].copy()
                 enter(*batch)
             if surveying:
-                for name, value in _survey(play.current()):
-                    surveyed[name].append(value)
+                player = play.current()
+                surveys.append([metric.survey(player.env) for metric in player.parts.metrics])
         self.seconds = time.perf_counter() - began
         measured = self.ledger.measurements()
-        measured.rows[0] |= {name: np.array(values) for name, values in surveyed.items()}
+        for metric, by_run in zip(self.ledger.metrics, zip(*surveys, strict=True), strict=False):
+            columns = {name: np.array([each[name] for each in by_run]) for name in by_run[0]}
+            add_columns(measured.rows[0], columns, metric)
         measured.compiled, measured.caveats = self.compiled, self.caveats
         metrics = self.ledger.metrics
         measured.own = [name for m in metrics if not is_built_in(m) for name in m.gauges]
@@ -149,8 +150,3 @@ class Block:
             except ValueError as error:
                 names = f"env={self.config.env['name']} drift={self.config.drift['name']}"
                 raise InputError(f"{names}: {error} in run {run}") from None
-
-
-def _survey(player: Player) -> Iterator[tuple[str, float]]:
-    for metric in player.parts.metrics:
-        yield from metric.survey(player.env).items()

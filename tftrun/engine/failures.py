@@ -59,15 +59,20 @@ def raised(error: BaseException, reached: int, of_run: str) -> str:
         author: Any = player.agent
         if type(author).policy is Belief.policy:
             author = author.explore
+        is_empty = not np.any(loops[0]["policy"])  # as `play_best` leaves it
         return (
             f"{type(author).__name__}.policy ({_definition(author.policy)}) returned "
             f"{_one_line(loops[0]['policy'])} {when}, which is not a distribution over "
-            f"{player.env.actions} actions" + " for each state" * (player.env.states > 1)
+            f"{player.env.actions} actions"
+            + " for each state" * (player.env.states > 1)
+            + "; is a score NaN?" * is_empty
         )
     what = f"{type(error).__name__}: {_one_line(error)}"
     for frame, line in reversed(frames):
         if isinstance(part := frame.f_locals.get("self"), Part):
             method = f"{type(part).__name__}.{frame.f_code.co_name}"
+            if isinstance(error, NotImplementedError) and not error.args:
+                return f"{type(part).__name__} must define {frame.f_code.co_name}"
             return f"{Line(method, frame.f_code.co_filename, line)} raised {what}, {when}"
     return f"{what}, {when}"
 

@@ -11,7 +11,7 @@ from threadpoolctl import ThreadpoolController
 from tftrun.cell import Cell, Config, Input, digest
 from tftrun.engine.block import Block
 from tftrun.engine.checks.generators import GeneratorWatch, check_constructors
-from tftrun.engine.checks.trial import allowances, has_users_code, try_block
+from tftrun.engine.checks.trial import allowances, has_users_code, suspect_environment, try_block
 from tftrun.engine.failures import explain, not_finite, raised, with_classes
 from tftrun.engine.lines import PartError
 from tftrun.engine.parameters import part_class
@@ -111,6 +111,7 @@ def _play_users(job: Job) -> Result:
         try:
             check_constructors(block)
             if isinstance(result := _play(block), str):
+                suspect_environment(config)
                 return result
             try_block(block, result, watch, job.checking)
         except PartError as error:

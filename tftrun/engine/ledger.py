@@ -1,24 +1,35 @@
 """Reduces a block's gauges as they are played, so that memory does not grow with the steps."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tftrun.cell import Config
+from tftrun.engine.lines import PartError
 from tftrun.engine.tape import Tape
 from tftrun.metrics.base import Averages, Metric
 from tftrun.part import Array, compiled
 from tftrun.store.measurements import Measurements
 
 TIME_BLOCKS = 20
+INDEX_COLUMNS = ("cell", "study", "stage", "run")
 
 
 def recorded_steps(steps: int, points: int) -> NDArray[np.int64]:
     """At most `points` evenly spaced steps, ending with the last."""
     count = min(steps, points)
     return np.arange(1, count + 1) * steps // count
+
+
+def add_columns(columns: dict[str, Any], new: Mapping[str, Any], metric: Metric) -> None:
+    if taken := new.keys() & {*columns, *Config.model_fields, *INDEX_COLUMNS}:
+        raise PartError(
+            f"{type(metric).__name__} needs another name for '{min(taken)}', which results have"
+        )
+    columns |= new
 
 
 @compiled
@@ -125,7 +136,8 @@ class Ledger:
         columns: dict[str, Array] = {}
         for metric in self.metrics:
             for name, values in metric.columns(Averages(*windows)).items():
-                columns |= _spread(name, values.T) if values.ndim == 2 else {name: values}
+                spread = _spread(name, values.T) if values.ndim == 2 else {name: values}
+                add_columns(columns, spread, metric)
         columns = {name: np.array(values) for name, values in columns.items()}  # frees the windows
         curves = self.mean.T, self.squares.T, self.traces.swapaxes(1, 2)
         blocks = self.blocks() if self.replayed else None

@@ -30,6 +30,7 @@ def sentence(world: World, ranked: dict[str, Standing]) -> str:
 
 def ranking_rows(world: World, ranked: dict[str, Standing]) -> pd.DataFrame:
     rows = []
+    are_unequal = len({cell["runs"] for cell in world.rivals.values()}) > 1
     for rank, (name, standing) in enumerate(ranked.items(), 1):
         verdict = "worse" if standing.clear else "no clear difference"
         cell = world.rivals[name]
@@ -43,6 +44,7 @@ def ranking_rows(world: World, ranked: dict[str, Standing]) -> pd.DataFrame:
                 "world": world.name,
                 "rank": rank,
                 "agent": name,
+                **({"runs": cell["runs"]} if are_unequal else {}),
                 **score,
                 **standing.behind.columns("behind"),
                 "p (Holm)": standing.p if rank > 1 else None,

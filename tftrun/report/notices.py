@@ -46,7 +46,7 @@ def lacking(results: Results) -> list[Entry]:
 
 def name_of(entry: Entry) -> str:
     axes = [f"{key}={show(value)}" for key, value in entry.axes.items()]
-    return " ".join([*entry.names.values(), *axes]) or entry.id
+    return " ".join([*entry.names.values(), *axes]) or entry.label
 
 
 def _stand_ins(results: Results) -> Callable[[Entry], bool]:
@@ -66,11 +66,12 @@ def _changed_inputs(results: Results) -> list[str]:
         WORLD_VERSION: "Each version is a world of its own",
         AGENT_VERSION: "The cells differ by more than their settings, and are named by version",
     }
+    by_age = sorted(results, key=lambda cell: cell.summary.provenance["created"])
     lines = []
     for key, consequence in consequences.items():
-        if versions := sorted({cell[key] for cell in results if key in cell.settings}):
+        if versions := dict.fromkeys(cell[key] for cell in by_age if key in cell.settings):
             lines.append(
-                f"{', '.join(versions)}. {consequence}; repeat the older commands to bring them "
-                "up to date."
+                f"Oldest first: {', '.join(versions)}. {consequence}; repeat the older commands "
+                "to bring them up to date."
             )
     return lines

@@ -15,8 +15,8 @@ from tftrun.store.results import Results
 
 RANKING = (
     "Agents by mean regret, or by reward where no optimum is known. Those of one world meet the "
-    "same noise, so “behind” is the paired difference from the leader. p is Student's, with Holm's "
-    "correction over all pairs in a world."
+    "same noise, so “behind” is the paired difference from the leader, over the runs that both "
+    "have. p is Student's, with Holm's correction over all pairs in a world."
 )
 MOST_NAMED = 12
 

@@ -17,12 +17,18 @@ MOST_FIGURES = 8
 
 
 def add_sensitivity(findings: Findings, results: Results, prefix: str, note: str = "") -> None:
-    cells = Results(cell for world in worlds(results) for cell in world.rivals.values())
+    found = worlds(results)
+    for metric, has_regret in (("regret", True), ("reward", False)):
+        alike = (world for world in found if world.has_regret == has_regret)
+        cells = Results(cell for world in alike for cell in world.rivals.values())
+        _add_figures(findings, cells, metric, prefix, note)
+
+
+def _add_figures(findings: Findings, cells: Results, metric: str, prefix: str, note: str) -> None:
     keys = [key for key in telling(cells) if is_world(key) or key.startswith("agent")]
     swept = {key for cell in cells for key in cell.entry.axes}
     keys = [k for k in keys if k in swept or not any(_follows(cells, k, axis) for axis in swept)]
     numbers = [key for key in keys if key != "seed" and len(_numeric(cells, key))]
-    metric = "regret" if all("regret" in cell.summary.metrics for cell in cells) else "reward"
     drawn = 0
     for axes in [*combinations(numbers, 1), *combinations(numbers, 2)]:
         others = [key for key in keys if key not in axes]

@@ -32,7 +32,11 @@ def worlds(results: Results) -> list[World]:
     for cell in results:
         world = {key: value for key, value in cell.settings.items() if is_world(key)}
         rivals = grouped.setdefault(json.dumps(world, sort_keys=True), {})
-        source = cell.summary.provenance["source"], cell.settings.get(AGENT_VERSION)
+        source = (
+            cell.summary.provenance["source"],
+            cell.settings.get(AGENT_VERSION),
+            cell["compile"],
+        )
         agent = json.dumps([cell.agent, cell.summary.config["agent"], source], sort_keys=True)
         # Cells that differ only in what they record are one agent. The fullest stands for it.
         rivals[agent] = max(rivals.get(agent, cell), cell, key=_fullness)

@@ -17,7 +17,7 @@ from pydantic import BaseModel
 
 from tftrun.cell import Cell, Input, digest, planned_id
 from tftrun.inputs import file_digest
-from tftrun.store.atomic import durable, locked, remove, scratch
+from tftrun.store.atomic import durable, locked, scratch
 from tftrun.store.files import (
     FORMAT,
     DamagedError,
@@ -124,8 +124,11 @@ def write_cell(out: Path, cell: Cell, measured: Measurements) -> str:
             checksums[stem] = file_digest(draft / f"{stem}.parquet")
         with durable(draft / "summary.json") as file:
             file.write(json_bytes(_summary(cell, measured, checksums).model_dump()))
-        remove(folder)
-        draft.rename(folder)
+        if folder.is_dir():  # damaged, and it may hold files of the user's too
+            for name in (*(f"{stem}.parquet" for stem in checksums), "summary.json"):
+                (draft / name).replace(folder / name)
+        else:
+            draft.rename(folder)
     return folder.name
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from tftrun.cell import Cell, Place, digest
+from tftrun.cell import Cell, Place, digest, options_of
 from tftrun.errors import InputError
 from tftrun.store.files import FORMAT, DamagedError, Name, json_bytes, read_model
 
@@ -21,7 +21,7 @@ class Entry(Place):
 
     @property
     def label(self) -> str:
-        return " ".join(self.words()) or self.id
+        return " ".join(self.words()) or options_of(self.id)
 
     @property
     def place(self) -> str:

@@ -1,13 +1,16 @@
 """What a user's world declares must be true, where an agent relies on it."""
 
 import inspect
+from typing import Any
 
 import numpy as np
 
 from tftrun.engine.block import Block
-from tftrun.engine.lines import PartError, assignments
+from tftrun.engine.lines import Line, PartError, assignments
 from tftrun.engine.parameters import part_class
 from tftrun.engine.source import is_built_in
+from tftrun.envs.base import Env
+from tftrun.protocol import Trait
 from tftrun.store.measurements import Measurements
 
 
@@ -24,4 +27,23 @@ def check_range(block: Block, measured: Measurements) -> None:
         raise PartError(
             f"{where} tells the agent that rewards lie in [{low:g}, {high:g}], and they come to "
             f"{np.median(late):.3g} late in a run; widen {name}, allowing for the drift"
+        )
+
+
+def check_outcome(env: Env, outcome: Any) -> None:
+    def where(name: str) -> Line:
+        method = getattr(type(env), name, Env.step)
+        code = (type(env).step if is_built_in(method) else method).__code__
+        return Line.of(code, code.co_firstlineno)
+
+    actions, action = env.actions + env.sources, getattr(outcome, "action", 0)
+    if not (isinstance(action, int | np.integer) and 0 <= action < actions):
+        raise PartError(
+            f"{where('step')} returned the action {action}; return Outcome(action, reward), with "
+            f"an integer action from 0 to {actions - 1}"
+        )
+    if Trait.UNIT_REWARDS in env.provides and not 0 <= outcome.reward <= 1:
+        raise PartError(
+            f"{where('pay')} paid {outcome.reward:.3g}; keep rewards in [0, 1], or take "
+            "Trait.UNIT_REWARDS out of provides"
         )

@@ -10,15 +10,13 @@ from tftrun.engine.lines import Line
 from tftrun.part import Rng
 
 ROUNDINGS = 64
-SORTS = {"argsort", "argpartition"}
 
 
-def jittered(values: Any, rng: Rng, whole_numbers: bool = False) -> Any:
+def jittered(values: Any, rng: Rng) -> Any:
     """Whole numbers are counts as a rule, which no order of operations rounds."""
     size = ROUNDINGS * np.finfo(np.asarray(values).dtype).eps
     shifts = size * rng.uniform(-1, 1, np.shape(values))
-    exact = 1.0 if whole_numbers else 0.0
-    return values + shifts * np.where(values == np.round(values), exact, values)
+    return values + shifts * np.where(values == np.round(values), 0, values)
 
 
 class Jitter:
@@ -31,12 +29,11 @@ class Jitter:
     def __call__(self, frame: FrameType, line: Line | None) -> None:
         found = list(_floats(frame))
         arrays = [value for *_, value in found if isinstance(value, np.ndarray)]
-        sorts = not SORTS.isdisjoint(frame.f_code.co_names)  # each sort orders exact ties its way
         for owner, holder, name, value in found:
             before = self._seen.get((owner, name), np.nan)
             if isinstance(value, np.ndarray):
                 written = np.shape(before) != value.shape or value != before
-                np.copyto(value, jittered(value, self.rng, sorts), "same_kind", written)
+                np.copyto(value, jittered(value, self.rng), "same_kind", written)
             elif value != before and not any((array == value).any() for array in arrays):
                 value = holder[name] = type(value)(jittered(value, self.rng))  # and not a copy
             self._seen[owner, name] = np.copy(value)

@@ -1,4 +1,4 @@
-"""A metric only looks on, and an environment leaves the agent's policy as it was given."""
+"""A metric only looks on, and an environment leaves the policy alone and pays as it declares."""
 
 from types import FrameType
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tftrun.cell import Config
+from tftrun.engine.checks.declarations import check_outcome
 from tftrun.engine.checks.replay import LOCATING_SECONDS, Deadline, Replay, first_difference
 from tftrun.engine.checks.tracing import line_that_changes
 from tftrun.engine.lines import PartError
@@ -52,6 +53,7 @@ def check_environment(config: Config, seconds: float) -> None:
                 f"{line or type(env).__name__} changes the policy, which is the agent's own "
                 "array; work on a copy"
             )
+        check_outcome(env, outcome)
         return outcome
 
     env.step = checked_step

@@ -14,6 +14,7 @@ from tftrun.engine.checks.generators import (
 )
 from tftrun.engine.checks.meddling import check_environment, check_metrics
 from tftrun.engine.checks.repeating import check_import, check_repeats
+from tftrun.engine.lines import PartError
 from tftrun.engine.source import is_built_in_spec
 from tftrun.engine.users.workspace import workspace
 from tftrun.store.measurements import Measurements
@@ -72,3 +73,14 @@ def try_block(block: Block, measured: Measurements, watch: GeneratorWatch, secon
     if config.compile:
         check_agreement(config, seconds * 2 / 3)
     check_import(block, seconds / 2)
+
+
+def suspect_environment(config: Config) -> None:
+    """After a failure. An agent that raises may only have been given an outcome that is unsound."""
+    if not is_built_in_spec(config.env):
+        try:
+            check_environment(config, LEAST_SECONDS)
+        except PartError:
+            raise
+        except (Exception, SystemExit):  # the failure itself, which has been explained
+            return

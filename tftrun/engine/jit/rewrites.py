@@ -7,10 +7,11 @@ from numba.core import ir, types
 from numba.core.analysis import compute_cfg_from_blocks
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.extending import intrinsic
-from numba.core.ir_utils import build_definitions, get_definition, guard
+from numba.core.ir_utils import build_definitions, find_callname, get_definition, guard
 
 from tftrun.engine.jit.guards import raise_if
 from tftrun.engine.jit.overlap import unshared
+from tftrun.engine.jit.sorting import argsort
 from tftrun.engine.lines import Line
 
 
@@ -29,8 +30,11 @@ class AsInPython(FunctionPass):
             body: list[Any] = []
             for statement in block.body:
                 operation = getattr(statement, "value", None)
-                if isinstance(operation, ir.Expr) and operation.op in ("binop", "inplace_binop"):
-                    _rewrite_operation(function, operation, _Writer(block, body, operation.loc))
+                kind = operation.op if isinstance(operation, ir.Expr) else None
+                if kind in ("binop", "inplace_binop"):
+                    _rewrite_operation(function, operation, _Writer(block, body, statement.loc))
+                elif kind == "call":
+                    _rewrite_call(function, operation, _Writer(block, body, statement.loc))
                 body.append(statement)
             block.body = body
         function._definitions = build_definitions(function.blocks)
@@ -51,9 +55,11 @@ class _Writer:
     def constant(self, value: Any, target: Any = None) -> Any:
         return self.assign(ir.Const(value, self.place), target)
 
+    def callee(self, function: Any) -> Any:
+        return self.assign(ir.Global(function.__name__, function, self.place))
+
     def call(self, function: Any, *arguments: Any) -> Any:
-        callee = self.assign(ir.Global(function.__name__, function, self.place))
-        return self.assign(ir.Expr.call(callee, arguments, (), self.place))
+        return self.assign(ir.Expr.call(self.callee(function), arguments, (), self.place))
 
 
 def _rewrite_operation(function: Any, operation: Any, writer: _Writer) -> None:
@@ -63,6 +69,16 @@ def _rewrite_operation(function: Any, operation: Any, writer: _Writer) -> None:
         operation.rhs = writer.constant(float(right.value))  # or `n ** -1` would be the integer 0
     elif operation.op == "inplace_binop":
         operation.rhs = writer.call(unshared, operation.lhs, operation.rhs)
+
+
+def _rewrite_call(function: Any, call: Any, writer: _Writer) -> None:
+    callee = guard(get_definition, function, call.func)
+    if call.kws or call.vararg:
+        return
+    if getattr(callee, "attr", None) == "argsort" and not call.args:
+        call.func, call.args = writer.callee(argsort), [callee.value]
+    elif guard(find_callname, function, call) == ("argsort", "numpy") and len(call.args) == 1:
+        call.func = writer.callee(argsort)
 
 
 def _check_locals(function: Any) -> None:

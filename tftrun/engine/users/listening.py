@@ -9,7 +9,6 @@ from functools import cache, wraps
 from pathlib import Path
 from types import FrameType
 from typing import Any, NamedTuple
-from unittest import mock
 
 from tftrun.drift.base import Drift
 from tftrun.engine.users.origins import is_users
@@ -34,7 +33,7 @@ class Caller(NamedTuple):
 
 
 class Listener(threading.local):
-    """Takes notes for each thread, but for what the taking of notes itself opens."""
+    """All threads share the recording. Each is `busy` while it takes a note, which opens files."""
 
     recording: Recording | None = None
     importing_world = False
@@ -51,13 +50,25 @@ def listening(recording: Recording, importing_world: bool = False) -> Iterator[N
         if Listener.recording is None:  # these two raise no event of their own
             environ = type(os.environ)
             lookup = _announcing("os.environ", environ.__getitem__, argument=1)
-            held.enter_context(mock.patch.object(environ, "__getitem__", lookup))
-            held.enter_context(mock.patch.object(os, "stat", _announcing("os.stat", os.stat)))
-        held.enter_context(mock.patch.object(sys, "dont_write_bytecode", True))
-        held.enter_context(
-            mock.patch.multiple(Listener, recording=recording, importing_world=importing_world)
-        )
+            stat = _announcing("os.stat", os.stat)
+            os.supports_follow_symlinks.add(stat)  # which shutil asks
+            held.callback(os.supports_follow_symlinks.discard, stat)
+            held.enter_context(_replaced(environ, "__getitem__", lookup))
+            held.enter_context(_replaced(os, "stat", stat))
+        held.enter_context(_replaced(sys, "dont_write_bytecode", True))
+        held.enter_context(_replaced(Listener, "recording", recording))
+        held.enter_context(_replaced(Listener, "importing_world", importing_world))
         yield
+
+
+@contextmanager
+def _replaced(owner: object, name: str, value: object) -> Iterator[None]:
+    usual = getattr(owner, name)
+    setattr(owner, name, value)
+    try:
+        yield
+    finally:
+        setattr(owner, name, usual)
 
 
 @cache
@@ -105,6 +116,8 @@ def _note(recording: Recording, event: str, arguments: tuple[Any, ...], frame: F
             _note_open(recording, path, arguments[2], caller.world)
         else:
             recording.note_path("listing" if event in LISTED else "file", path, caller.world)
+            if event == "os.stat" and not caller.direct:
+                recording.note_tree(path, caller.world)
 
 
 def _note_import(recording: Recording, file: Path, caller: Caller | None) -> None:

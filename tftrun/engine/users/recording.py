@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from tftrun.cell import Input, digest
 from tftrun.engine.users.versions import ABSENT, FOLDER, Versions
-from tftrun.inputs import portable
+from tftrun.inputs import located, portable
 
 NOT_FILES = ("/proc/", "/sys/", "/dev/null", "/dev/std", "/dev/tty", "/dev/urandom")
 
@@ -65,6 +65,11 @@ class Recording:
             if not text.startswith(NOT_FILES) and os.path.isfile(path):  # noqa: PTH113
                 self.note("file", portable(path), world, title=path.name)
 
+    def note_tree(self, folder: Path, world: bool) -> None:
+        """A library may read a whole folder as one data set, such as Parquet in parts."""
+        if os.path.isdir(folder) and not Path.cwd().is_relative_to(folder.resolve()):  # noqa: PTH112
+            self.note_path("tree", folder, world)
+
     def note_module(self, file: Path, world: bool) -> None:
         title = f"{file.parent.name}/{file.name}" if file.stem == "__init__" else file.name
         if ("file", portable(file)) not in self._inputs or world:
@@ -84,16 +89,22 @@ class Recording:
         inputs = []
         for _, noted in sorted(self._inputs.items()):
             each = noted.model_copy()
+            if each.kind == "tree" and _holds_output(located(each.name)):
+                continue
             written = each.name in self._written
             if each.kind == "file" and not each.opened and (written or each.version == ABSENT):
                 each.version = self.versions.of("file", each.name)
             if written or each.version == FOLDER:
                 each.title, each.opened = "", False
-            is_output = each.kind == "file" and Path(each.name).expanduser().absolute() in _outputs
+            is_output = each.kind == "file" and located(each.name).absolute() in _outputs
             is_read_back = each.name in self._consulted and not (written and each.version == ABSENT)
             if not is_output or is_read_back or each.opened:
                 inputs.append(each)
         return inputs
+
+
+def _holds_output(folder: Path) -> bool:
+    return any(path.is_relative_to(folder.absolute()) for path in _outputs)
 
 
 def joined(earlier: list[Input], later: list[Input]) -> tuple[list[Input], set[str]]:

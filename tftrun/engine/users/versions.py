@@ -4,13 +4,15 @@ import os
 import uuid
 from collections.abc import Iterable, Sequence
 from importlib.machinery import all_suffixes
+from itertools import islice
 from pathlib import Path
 
 from tftrun.cell import Input, digest
 from tftrun.engine.users.origins import library_version
-from tftrun.inputs import file_digest, once_per_version, portable
+from tftrun.inputs import file_digest, located, once_per_version, portable
 
 ABSENT, FOLDER = "absent", "folder"
+MOST_FILES = 10_000
 
 _content = once_per_version(file_digest, files=4096)
 
@@ -25,9 +27,11 @@ class Versions:
     def of(self, kind: str, name: str) -> str:
         match kind:
             case "file":
-                return file_version(Path(os.path.expanduser(name)))  # noqa: PTH111
+                return file_version(located(name))
             case "listing":
-                return _listing(Path(os.path.expanduser(name)))  # noqa: PTH111
+                return _listing(located(name))
+            case "tree":
+                return _tree(located(name))
             case "import":
                 return self._module(name)
             case "variable":
@@ -69,6 +73,13 @@ def _listing(folder: Path) -> str:
         return digest(sorted({path.name for path in folder.iterdir()} - {"__pycache__"}))
     except OSError:
         return ABSENT
+
+
+def _tree(folder: Path) -> str:
+    paths = sorted(islice(folder.rglob("*"), MOST_FILES + 1))
+    if len(paths) > MOST_FILES:
+        return _unknown()
+    return digest([(str(path.relative_to(folder)), file_version(path)) for path in paths])
 
 
 def _unknown() -> str:

@@ -159,9 +159,11 @@ def _targets(config: Config) -> dict[str, bool]:
 
 def _note_named_files(config: Config, recording: Recording) -> None:
     for key, spec in config.keyed_specs():
+        is_world = key.startswith(("env", "drift"))
         values = [] if is_built_in_spec(spec) else [v for k, v in spec.items() if k != "name"]
         for value in values:  # grows as it is read
             if isinstance(value, str):
-                recording.note_named(value, [Path()], key.startswith(("env", "drift")))
+                recording.note_named(value, [Path()], is_world)
+                recording.note_tree(Path(value), is_world)
             elif isinstance(value, list | dict) and not is_spec(value):
                 values += value.values() if isinstance(value, dict) else value
