@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import tempfile
@@ -9,6 +10,7 @@ from support import write
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+gc.set_threshold(100_000)  # the compiler makes many objects, and scanning them takes a tenth longer
 
 
 def pytest_configure(config):

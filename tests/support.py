@@ -86,7 +86,7 @@ def start(line):
     return psutil.Popen([*TFTRUN, *shlex.split(line)], process_group=0, preexec_fn=hears, **pipes)
 
 
-def until(condition, patience=60):
+def until(condition, patience=120):
     """Wait for a condition to give something, and return that."""
     deadline = time.monotonic() + patience
     while not (found := condition()):

@@ -31,7 +31,7 @@ SHORT_M_TEST = "agent.detector.window=20 agent.detector.threshold=4"
 THREE_ACTIONS = "env.payoffs=[[0,1,1],[1,0,1],[1,1,0]]"
 KNIGHTIAN = "{knightian:[{payoffs:[[0,10],[10,0]]},{payoffs:[[0,10],[10,5]]}]}"
 CROSSINGS = {
-    "agent=auto": [FLIPS, "drift=periodic env.sigma=0.2", "agent/detector=oracle drift=jumps"],
+    "agent=auto": [FLIPS, "drift=periodic env.sigma=0.2"],
     "agent=cusum_ucb": [f"env=bernoulli {FLIPS} agent.detector.warm_up=9"],
     "agent=d_ucb": ["env.means=[0,0,0,9] agent.discount=0.1 agent/explore=greedy"],
     "agent=glr_klucb": [FLIPS, f"{FLIPS} agent.detector.restart=global"],

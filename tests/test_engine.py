@@ -75,7 +75,14 @@ def test_memory_does_not_grow_with_the_steps():
 
 def test_failing_cells_are_named_and_cost_no_other():
     own_agent("self.choice[0] = 1\nassert self.t < 3, 'too late'", "raises", mark="")
-    own_agent("import os\nos._exit(1)", "dies", mark="")
+    dies_while_sending = """\
+    frame = sys._getframe()
+    while "result_queue" not in frame.f_locals:
+        frame = frame.f_back
+    with frame.f_locals["result_queue"]._wlock:
+        os.write(frame.f_locals["result_queue"]._writer.fileno(), bytes([0, 1, 0, 0]))
+        os._exit(1)"""
+    own_agent(dies_while_sending, "dies", mark="", top="import os, sys")
     with pytest.raises(tftrun.RunError) as raised:
         tftrun.run("agent=raises,q_learning,dies,kalman runs=4 workers=2 out=o", config_dir="own")
     first, second = raised.value.failures

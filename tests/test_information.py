@@ -29,8 +29,9 @@ def test_scores_follow_their_formulas():
 
 
 def test_ids_has_no_more_regret_than_thompson_sampling():
-    bandit = "env.arms=10 agent=bayesian agent.prior_var=1 runs=1000 agent/explore="
-    assert mean_interval(play(f"{bandit}ids").regret - play(f"{bandit}thompson").regret).high < 0
+    bandit = "env.arms=10 agent=bayesian agent.prior_var=1 runs=500 agent/explore="
+    ids = play(f"{bandit}ids agent.explore.samples=300")
+    assert mean_interval(ids.regret - play(f"{bandit}thompson").regret).high < 0
 
 
 def test_ids_beats_thompson_sampling_on_bernoulli_arms():

@@ -6,11 +6,11 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain, islice
-from multiprocessing import resource_tracker
+from multiprocessing import connection, resource_tracker
 from pathlib import Path
 from typing import Any, Self
 
@@ -31,6 +31,7 @@ from tftrun.engine.jobs import Job, Result, block_runs, work
 from tftrun.engine.users.workspace import workspace
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+PATIENCE_SECONDS = 0.5
 
 
 class Runner:
@@ -101,7 +102,7 @@ class Pool(Runner):
             return
         flight = {self._submit(job): job for job in first}
         while flight:
-            done = wait(flight, return_when=FIRST_COMPLETED).done
+            done = self._first_done(flight)
             if any(map(_lost, done)):  # a dead worker takes every unfinished job with it
                 done = wait(flight).done
                 self.stop()
@@ -110,10 +111,24 @@ class Pool(Runner):
                 yield job, self._alone(job) if _lost(future) else future.result()
             flight |= {self._submit(job): job for job in islice(pending, len(done))}
 
+    def _first_done(self, futures: Collection[Future[Result]]) -> set[Future[Result]]:
+        """loky would wait for ever for the rest of a result whose worker died while sending it.
+        Closing every end that writes to its pipe makes it give up."""
+        while not (done := wait(futures, PATIENCE_SECONDS, FIRST_COMPLETED).done):
+            workers = list(self._executor._processes.values())
+            if connection.wait([worker.sentinel for worker in workers], timeout=0):
+                for worker in workers:
+                    with suppress(ProcessLookupError):
+                        os.kill(worker.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+                self._executor._result_queue._writer.close()
+                return wait(futures, return_when=FIRST_COMPLETED).done
+        return done
+
     def _alone(self, job: Job) -> Result:
         """A worker died. This job is to blame only if that happens again while it runs alone."""
         for _ in range(3):
-            if not _lost(future := self._submit(job)):
+            (future,) = self._first_done([self._submit(job)])
+            if not _lost(future):
                 return future.result()
             self.stop()
         return f"its worker process died each time it played runs {job.runs[0]} to {job.runs[-1]}"
