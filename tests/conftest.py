@@ -8,9 +8,12 @@ import pytest
 from hypothesis import settings
 from support import write
 
+from tftrun.report import figures
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 gc.set_threshold(100_000)  # the compiler makes many objects, and scanning them takes a tenth longer
+figures.STYLE["savefig.dpi"] = 40
 
 
 def pytest_configure(config):

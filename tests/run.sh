@@ -9,4 +9,5 @@ ruff check .
 ruff format --check .
 mypy
 lint-imports --no-logo
-pytest -q -n auto --dist worksteal "$@"
+# One process more than there are cores, since some tests only wait.
+pytest -q -n $(($(getconf _NPROCESSORS_ONLN) + 1)) --dist worksteal "$@"

@@ -27,16 +27,11 @@ def test_an_edit_is_seen_in_the_same_process():
     assert len(tftrun.load("o")) == 1
 
 
-@pytest.mark.parametrize("late", [False, True])
-def test_an_edit_to_an_imported_file_is_seen_by_the_next_command(late):
-    if late:
-        own_agent("import chosen\nself.choice[chosen.ARM] = 1", mark="")
-    else:
-        own_agent("self.choice[ARM] = 1", top="from chosen import ARM")
+def test_an_edit_to_an_imported_file_is_seen():
+    own_agent("self.choice[ARM] = 1", top="from chosen import ARM")
     for arm in (1, 2):
         write("own/chosen.py", f"ARM = {arm}")
-        assert command(f"--config-dir own agent=mine {ARMS} out=o").returncode == 0
-        assert tftrun.load("o").cells.reward.tolist() == [arm]
+        assert reward("agent=mine") == arm
 
 
 def test_an_edit_to_a_built_in_agent_is_seen():

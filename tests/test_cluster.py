@@ -246,7 +246,7 @@ def test_folders_from_several_machines_report_as_one():
     tftrun.run(f"{small} agent=kalman,bayesian out=b")
     assert tftrun.load("a", "b").runs.equals(whole.runs)
     for folders in ("whole", "a b"):
-        assert command(f"report {folders}").returncode == 0
+        assert main(f"report {folders}".split()) == 0
     assert contents("a/tables") == contents("whole/tables")
 
 
@@ -255,7 +255,7 @@ def test_one_study_with_different_results_is_named_by_its_folders():
         shutil.copytree(ROOT / "tests/data/format_1", folder)
     for file in Path().glob("[bc]/studies/sample/analysis.json"):
         file.write_text(file.read_text(encoding="utf-8").replace('"holds"', '"fails"'), "utf-8")
-    assert command("report a b c").returncode == 0
+    assert main(["report", "a", "b", "c"]) == 0
     assert pd.read_csv("a/tables/claims.csv")[["study", "verdict"]].to_numpy().tolist() == [
         ["A sample study, in a", "holds"],
         ["A sample study, in b", "fails"],

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from support import CATALOG, CITIES, config, measure, parts
 
+from tftrun.config import cells
 from tftrun.errors import InputError
 from tftrun.part import COMPILED
 
@@ -74,7 +75,14 @@ CROSSINGS = {
 """Settings under which a few hundred steps fill an option's windows, raise its alarms and pass its
 switches. An option that has none is played as it comes."""
 CASES = [(option, extra) for option in OPTIONS for extra in CROSSINGS.get(option, [""])]
+SPANS = ("window", "batch", "warm_up", "decay_steps", "at", "switch_at", "period")
 EVENTS = ("restarts", "fallbacks", "catastrophe")
+
+
+@pytest.fixture(autouse=True)
+def no_remedies(monkeypatch):
+    """Most settings refuse most options, and finding what would suit them is slow."""
+    monkeypatch.setattr(cells, "_remedies", lambda composer, error: "")
 
 
 def fitting(option, extra):
@@ -91,6 +99,10 @@ def fitting(option, extra):
 @pytest.mark.parametrize(("option", "extra"), CASES)
 def test_compiled_and_interpreted_parts_agree(option, extra):
     overrides = fitting(option, extra)
+    chosen = config(overrides)
+    assert all(
+        np.max(spec.get(key) or 0) < chosen.steps for spec in chosen.specs() for key in SPANS
+    )
     fast, slow = measure(overrides), measure(f"{overrides} compile=false")
     built = parts(overrides)
     marked = all(type(p) in COMPILED for p in (built.env, built.agent, *built.metrics))
@@ -102,15 +114,6 @@ def test_compiled_and_interpreted_parts_agree(option, extra):
     assert fast.traces == pytest.approx(slow.traces, rel=1e-7, abs=1e-9)
     regret = fast.traces[:, :, fast.curves.index("regret")]
     assert (np.diff(regret, prepend=0) >= -1e-9).all()
-
-
-@pytest.mark.parametrize(("option", "extra"), CASES)
-def test_every_window_and_switch_lies_within_the_compared_runs(option, extra):
-    chosen = config(fitting(option, extra))
-    for spec in chosen.specs():
-        for key in ("window", "batch", "warm_up", "decay_steps", "at", "switch_at", "period"):
-            if spec.get(key):
-                assert np.max(spec[key]) < chosen.steps, key
 
 
 @pytest.mark.parametrize("group", CATALOG.groups)

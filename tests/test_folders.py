@@ -1,13 +1,14 @@
 """A results folder keeps what is good, says what is missing, and spares the user's own files."""
 
 import os
+import shlex
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from support import ROOT, command, contents, own_agent, own_module, run_own, start, until, write
+from support import ROOT, contents, own_agent, own_module, run_own, start, until, write
 
 import tftrun
 from tftrun.api import carry_out
@@ -233,7 +234,7 @@ def test_a_page_names_no_folder_of_the_machine(tmp_path):
     os.chdir("own")
     for file in ("data/city_temperatures.csv", "other.csv"):
         paths = f"--config-dir '{secret}/conf' env=replay 'env.path={secret}/{file}'"
-        assert command(f"{paths} -m agent=ucb,mine {SMALL}").returncode == 1
+        assert main(shlex.split(f"{paths} -m agent=ucb,mine {SMALL}")) == 1
     assert "other.csv" in page()
     assert not [name for name, data in contents("o/tables").items() if b"secret" in data]
     assert "secret" not in page()

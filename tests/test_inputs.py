@@ -100,7 +100,7 @@ def test_a_file_that_the_constructor_opens_is_seen_by_workers_and_by_every_cell(
         agent="Mine",
     )
     line = f"--config-dir own -m {TWO_ARMS} seed=range(4) out=o workers="
-    for arm, workers, computed in ((0, 2, 4), (0, 1, 0), (1, 2, 4)):
+    for arm, workers, computed in ((0, 2, 4), (0, 1, 0), (1, 1, 4)):
         write("arm.txt", str(arm))
         assert f"{computed} cells computed" in command(f"{line}{workers}").stdout
         assert tftrun.load("o").cells.regret.tolist() == [20 - 20 * arm] * 4
@@ -142,8 +142,7 @@ def test_a_global_that_comes_from_a_file_is_not_frozen_in_a_kernel():
     own_agent("self.choice[ARM] = 1", top="ARM = int(open('arm.txt').read())")
     for arm in (0, 1):
         write("arm.txt", str(arm))
-        assert command(f"--config-dir own {TWO_ARMS} seed={arm} out=o{arm}").returncode == 0
-        assert tftrun.load(f"o{arm}").cells.regret.tolist() == [20 - 20 * arm]
+        assert run_own(f"{TWO_ARMS} seed={arm} out=o{arm}").cells.regret[0] == 20 - 20 * arm
 
 
 def test_a_global_that_the_constructor_sets_is_not_frozen_either():

@@ -7,14 +7,12 @@ from support import CATALOG, ROOT, write
 
 import tftrun
 from tftrun.cli.main import main
-from tftrun.report import figures
 
 FIELDS = {"id", "claim", "stated", "measured", "interval", "rule", "verdict"}
 
 
 @pytest.mark.parametrize("study", CATALOG.options("study"))
-def test_a_study_that_is_far_too_short_reports_and_decides_nothing(study, monkeypatch):
-    monkeypatch.setitem(figures.STYLE, "savefig.dpi", 40)
+def test_a_study_that_is_far_too_short_reports_and_decides_nothing(study):
     assert (
         main([f"study={study}", "runs=2", "steps=24", "compile=false", "workers=1", "out=o"]) == 0
     )
