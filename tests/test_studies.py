@@ -9,13 +9,14 @@ import tftrun
 from tftrun.cli.main import main
 
 FIELDS = {"id", "claim", "stated", "measured", "interval", "rule", "verdict"}
+PERIODS = ",".join(f"Period {n}:'drift=periodic drift.period={n}'" for n in (50, 500))
+FEWER_WORLDS = {"league": [f"study.stages.gaussian.worlds={{{PERIODS}}}"]}
 
 
 @pytest.mark.parametrize("study", CATALOG.options("study"))
 def test_a_study_that_is_far_too_short_reports_and_decides_nothing(study):
-    assert (
-        main([f"study={study}", "runs=2", "steps=24", "compile=false", "workers=1", "out=o"]) == 0
-    )
+    line = f"study={study} runs=2 steps=24 compile=false workers=1 out=o"
+    assert main(line.split() + FEWER_WORLDS.get(study, [])) == 0
     assert main(["report", "o"]) == 0
     claims = json.loads(Path("o/claims.json").read_text())
     assert all(set(claim) == FIELDS for claim in claims)

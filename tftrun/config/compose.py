@@ -23,6 +23,7 @@ from tftrun.errors import InputError, suggestion
 
 Tree = dict[str, Any]
 REQUIRED = ("env", "drift", "agent", "agent/explore", "metrics")
+UNRESOLVED = re.compile(r"\$\{|\?\?\?")
 LAUNCH_KEYS = ("workers", "out")
 """Keys that say how a command runs, and leave its results alone."""
 
@@ -184,15 +185,21 @@ def _hint(key: str, known: set[str]) -> str:
 
 
 def _resolve(tree: Tree) -> Tree:
-    """Resolve interpolations. A study's sweeps keep theirs, which belong to its cells."""
+    """Resolve interpolations. A study's sweeps keep theirs, which belong to its cells.
+
+    OmegaConf is slow, so it is given only the groups that have one or that one may name.
+    """
     study = tree.get("study", {})
     sweeps = {key: study.pop(key) for key in ("common", "stages") if key in study}
+    unresolved = repr({key: part for key, part in tree.items() if UNRESOLVED.search(repr(part))})
+    involved = {key: part for key, part in tree.items() if key in unresolved}
     try:
         resolved: Any = OmegaConf.to_container(
-            OmegaConf.create(tree), resolve=True, throw_on_missing=True
+            OmegaConf.create(involved), resolve=True, throw_on_missing=True
         )
     except OmegaConfBaseException as error:
         reason = str(error).splitlines()[0].replace("Missing mandatory value:", "set a value for")
         raise InputError(f"{error.full_key}: {reason}") from None
-    resolved.get("study", {}).update(sweeps)
-    return resolved
+    whole = copy.deepcopy(tree) | resolved
+    whole.get("study", {}).update(sweeps)
+    return whole
