@@ -12,11 +12,14 @@ from pathlib import Path
 import pandas as pd
 import psutil
 import pytest
+from submitit import SlurmJob
 from support import CITIES, ROOT, command, contents, own_agent, start, until, write
 
 import tftrun
 from tftrun.cli.main import main
 from tftrun.engine import slurm as submission
+from tftrun.engine.cluster import Share
+from tftrun.engine.pool import Pool
 from tftrun.store.spool import Spool
 
 LOCAL = "hydra/launcher=submitit_local"
@@ -116,6 +119,22 @@ def test_ctrl_c_cancels_the_jobs_and_the_command_resumes():
     ends_as_on_one_machine()
 
 
+@pytest.mark.usefixtures("hearing_ctrl_c")
+def test_a_job_that_is_interrupted_twice_still_ends_its_workers(monkeypatch):
+    """Ctrl-C reaches a local job from the terminal, and again through submitit."""
+    stopped, stop = [], Pool.__exit__
+
+    def stop_after_another_interrupt(pool, *error):
+        signal.raise_signal(signal.SIGINT)
+        stopped.append(stop(pool, *error))
+
+    monkeypatch.setattr(Pool, "map", lambda *_: signal.raise_signal(signal.SIGINT))
+    monkeypatch.setattr(Pool, "__exit__", stop_after_another_interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        Share([], Spool(Path("o")), cores=1)()
+    assert len(stopped) == 1
+
+
 def test_damaged_blocks_are_all_played_again():
     line = "runs=12 steps=2048 compile=false"
     cell = tftrun.run(f"{line} workers=1 out=here").one()
@@ -168,6 +187,21 @@ def test_jobs_that_get_nowhere_are_given_up(slurm, state, rounds, monkeypatch, c
     assert main(f"{slurm} out=o".split()) == 1
     assert capsys.readouterr().err.count(f"its cluster job ended early ({state})") == 5
     assert Path("scripts").read_text().count("--array") == rounds
+
+
+@pytest.mark.usefixtures("hearing_ctrl_c")
+@pytest.mark.parametrize("during", ["sbatch", "scancel"])
+def test_ctrl_c_during_one_of_slurms_commands_leaves_no_job(slurm, during, monkeypatch):
+    if during == "sbatch":
+        write("bin/sbatch", "#!/bin/bash\nkill -INT $PPID\necho Submitted batch job 7")
+        write("bin/scancel", "#!/bin/bash\necho $1 >> cancelled")
+    else:
+        write("state", "PENDING")
+        monkeypatch.setattr(SlurmJob, "done", lambda _: signal.raise_signal(signal.SIGINT))
+        write("bin/scancel", "#!/bin/bash\nkill -INT $PPID $$\necho $1 >> cancelled")
+    with pytest.raises(KeyboardInterrupt):
+        tftrun.run(slurm.removeprefix("--config-dir own -m "), config_dir="own")
+    assert Path("cancelled").read_text().split() == ["7_0", "7_1"]
 
 
 ENDED = "BOOT_FAIL CANCELLED CANCELLED+ COMPLETED DEADLINE FAILED OUT_OF_MEMORY REVOKED TIMEOUT"

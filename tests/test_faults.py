@@ -18,6 +18,7 @@ from support import ROOT, command, contents, own_agent, start, until, write
 
 import tftrun
 from tftrun.cli.main import main
+from tftrun.interrupts import interruptible
 
 SWEEP = "-m drift=random_walk seed=range(8) runs=3000 points=50 workers=2 out=o"
 STUDY = "--config-dir own study=mine steps=20 compile=false workers=1 out=o"
@@ -87,6 +88,30 @@ def test_an_interrupt_that_python_drops_is_sent_again():
     own_agent("Deaf()\nfor _ in range(999): time.sleep(0.01)", mark="", top=top)
     parent = start("--config-dir own agent=mine runs=1 steps=1 compile=false")
     assert (parent.communicate()[1].count("\n"), parent.returncode) == (1, 130)
+
+
+@pytest.mark.usefixtures("hearing_ctrl_c")
+def test_ctrl_c_is_ignored_while_cleaning_up_and_heard_again_once_swallowed():
+    heard = []
+
+    def press(moment):
+        try:
+            signal.raise_signal(signal.SIGINT)
+        except KeyboardInterrupt:
+            heard.append(moment)
+
+    with pytest.raises(KeyboardInterrupt), interruptible():
+        with suppress(KeyboardInterrupt):
+            try:
+                signal.raise_signal(signal.SIGINT)
+            finally:
+                press("cleaning up")
+                try:
+                    raise OSError
+                except OSError:
+                    press("handling an error of the clean-up")
+        press("swallowed")
+    assert heard == ["swallowed"]
 
 
 def test_workers_are_killed(undisturbed):

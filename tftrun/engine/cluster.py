@@ -16,6 +16,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tftrun import interrupts
 from tftrun.cell import Cell
 from tftrun.engine.capacity import check_disk, check_room, check_time, usable_memory
 from tftrun.engine.jobs import Job, Result
@@ -71,7 +72,8 @@ class Cluster(Runner):
         idle, reason = 0, "its cluster jobs left no results"
         while waiting and idle < IDLE_ROUNDS:
             missing = self._missing(waiting)
-            tasks = self.running = self._submit(missing) if missing else []
+            with interrupts.deferred():  # until the tasks are known, and so can be cancelled
+                tasks = self.running = self._submit(missing) if missing else []
             yield from self._watch(waiting)
             states = [final_state(task) for task in tasks]
             for task, state in zip(tasks, states, strict=True):
@@ -142,7 +144,8 @@ class Share:
 
     def __call__(self) -> dict[str, str] | OSError:
         try:
-            return self.play()
+            with interrupts.interruptible():
+                return self.play()
         except OSError as error:  # such as a full disk, which is for the command to report
             return error
 

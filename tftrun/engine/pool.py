@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import suppress
 from itertools import chain, islice
 from multiprocessing import connection, resource_tracker
 from pathlib import Path
@@ -16,6 +16,7 @@ from typing import Any, Self
 
 import loky
 
+from tftrun import interrupts
 from tftrun.cell import Cell
 from tftrun.engine import capacity
 from tftrun.engine.capacity import (
@@ -44,7 +45,8 @@ class Runner:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self.stop()
+        with interrupts.deferred(), interrupts.hidden_from_children():
+            self.stop()
 
     def total_needs(self, cells: Sequence[Cell]) -> Needs:
         """Cells share the disk, and take turns in memory. Each is estimated once."""
@@ -142,8 +144,10 @@ class Pool(Runner):
                 initargs=(os.getpid(), workspace().search_path),
                 env=ONE_THREAD | hashing,
             )
+        if sys.platform != "win32":
+            resource_tracker.ensure_running()  # starting it would lift the workers' mask
         try:
-            with _sigint_held():
+            with interrupts.deferred(), interrupts.hidden_from_children():
                 return self._executor.submit(work, job)
         except loky.BrokenProcessPool as error:
             broken: Future[Result] = Future()
@@ -158,17 +162,6 @@ class Pool(Runner):
 
 def _lost(future: Future[Result]) -> bool:
     return isinstance(future.exception(), loky.BrokenProcessPool)
-
-
-@contextmanager
-def _sigint_held() -> Iterator[None]:
-    """Workers inherit the mask, so Ctrl-C reaches the parent alone, even while they start."""
-    with ExitStack() as held:
-        if sys.platform != "win32":
-            resource_tracker.ensure_running()  # starting it would lift the mask
-            usual = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-            held.callback(signal.pthread_sigmask, signal.SIG_SETMASK, usual)
-        yield
 
 
 def _attend(parent: int, search_path: list[str]) -> None:

@@ -1,0 +1,74 @@
+"""Makes one Ctrl-C enough, wherever it lands, and a second one harmless."""
+
+import _thread
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """Libraries turn an interrupt into errors of their own, and Python drops one that lands in a
+    destructor or in a callback from the compiler. More are ignored while one is on its way
+    out, since they would cut the clean-up short, and once it has come out."""
+    usual_handler, usual_hook = signal.getsignal(signal.SIGINT), sys.unraisablehook
+    pressed = threading.Event()
+
+    def interrupt(*_: object) -> None:
+        pressed.set()
+        if not _is_handling_an_interrupt():
+            raise KeyboardInterrupt
+
+    def resend(dropped: Any) -> None:
+        if dropped.exc_type is KeyboardInterrupt:
+            threading.Timer(0.01, _thread.interrupt_main).start()
+        else:
+            usual_hook(dropped)
+
+    sys.unraisablehook = resend
+    if usual_handler is not signal.SIG_IGN:  # as it is in a shell script's background job
+        signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    finally:
+        sys.unraisablehook = usual_hook
+        signal.signal(signal.SIGINT, signal.SIG_IGN if pressed.is_set() else usual_handler)
+        if pressed.is_set():
+            raise KeyboardInterrupt from None
+
+
+@contextmanager
+def deferred() -> Iterator[None]:
+    """Ctrl-C takes effect after the block, for steps that must not be left half done."""
+    usual_handler = signal.getsignal(signal.SIGINT)
+    if threading.current_thread() is not threading.main_thread() or not callable(usual_handler):
+        yield  # Python raises no interrupt here
+        return
+    pressed = threading.Event()
+    signal.signal(signal.SIGINT, lambda *_: pressed.set())
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual_handler)
+        if pressed.is_set():
+            signal.raise_signal(signal.SIGINT)
+
+
+@contextmanager
+def hidden_from_children() -> Iterator[None]:
+    """Processes started in the block inherit a mask, so the terminal's Ctrl-C passes them by."""
+    with ExitStack() as masked:
+        if sys.platform != "win32":
+            usual = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            masked.callback(signal.pthread_sigmask, signal.SIG_SETMASK, usual)
+        yield
+
+
+def _is_handling_an_interrupt() -> bool:
+    error = sys.exception()
+    while error is not None and not isinstance(error, KeyboardInterrupt):
+        error = error.__context__
+    return error is not None
