@@ -8,6 +8,8 @@ import random
 import resource
 import shutil
 import signal
+import subprocess
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -112,6 +114,30 @@ def test_ctrl_c_is_ignored_while_cleaning_up_and_heard_again_once_swallowed():
                     press("handling an error of the clean-up")
         press("swallowed")
     assert heard == ["swallowed"]
+
+
+@pytest.mark.parametrize("guard", ["interruptible", "deferred"])
+def test_ctrl_c_that_lands_inside_its_own_handler_does_not_hang(guard):
+    write(
+        "press.py",
+        f"""\
+        import signal, sys
+        from tftrun import interrupts
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        with interrupts.{guard}():
+            handler = signal.getsignal(signal.SIGINT)
+            try:
+                raise KeyboardInterrupt
+            except KeyboardInterrupt:
+                sys.setprofile(lambda *_: handler())  # again at each call and return
+                handler()
+                sys.setprofile(None)
+                print("survived")
+        """,
+    )
+    done = subprocess.run([sys.executable, "press.py"], capture_output=True, text=True, timeout=30)
+    assert (done.stdout, done.returncode) == ("survived\n", -signal.SIGINT)
 
 
 def test_workers_are_killed(undisturbed):

@@ -15,10 +15,11 @@ def interruptible() -> Iterator[None]:
     destructor or in a callback from the compiler. More are ignored while one is on its way
     out, since they would cut the clean-up short, and once it has come out."""
     usual_handler, usual_hook = signal.getsignal(signal.SIGINT), sys.unraisablehook
-    pressed = threading.Event()
+    pressed = False  # not an Event: a handler that takes a lock hangs when it interrupts itself
 
     def interrupt(*_: object) -> None:
-        pressed.set()
+        nonlocal pressed
+        pressed = True
         if not _is_handling_an_interrupt():
             raise KeyboardInterrupt
 
@@ -35,8 +36,8 @@ def interruptible() -> Iterator[None]:
         yield
     finally:
         sys.unraisablehook = usual_hook
-        signal.signal(signal.SIGINT, signal.SIG_IGN if pressed.is_set() else usual_handler)
-        if pressed.is_set():
+        signal.signal(signal.SIGINT, signal.SIG_IGN if pressed else usual_handler)
+        if pressed:
             raise KeyboardInterrupt from None
 
 
@@ -47,13 +48,18 @@ def deferred() -> Iterator[None]:
     if threading.current_thread() is not threading.main_thread() or not callable(usual_handler):
         yield  # Python raises no interrupt here
         return
-    pressed = threading.Event()
-    signal.signal(signal.SIGINT, lambda *_: pressed.set())
+    pressed = False
+
+    def remember(*_: object) -> None:
+        nonlocal pressed
+        pressed = True
+
+    signal.signal(signal.SIGINT, remember)
     try:
         yield
     finally:
         signal.signal(signal.SIGINT, usual_handler)
-        if pressed.is_set():
+        if pressed:
             signal.raise_signal(signal.SIGINT)
 
 
