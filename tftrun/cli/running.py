@@ -25,12 +25,12 @@ top-level keys:
   seed              cells with the same seed meet the same worlds and noise
   points            the most steps that a curve records
   traces            how many runs are kept in detail
+  log               how many runs keep every step, in steps.parquet
   compile           false runs the same code as Python, for a debugger
   workers           how many processes; by default, one for each usable core
   out               the results folder; by default, one under outputs/
 """
 
-import shlex
 from argparse import ArgumentParser, Namespace
 from importlib.metadata import version
 
@@ -38,14 +38,12 @@ import yaml
 
 from tftrun.api import carry_out
 from tftrun.cli.progress import progress_bar
-from tftrun.cli.terminal import add_config_dir, print_table
+from tftrun.cli.summary import print_summary
+from tftrun.cli.terminal import add_config_dir
 from tftrun.config.overrides import expand
 from tftrun.config.request import Request
 from tftrun.core.errors import RunError
-from tftrun.report.labels import metric_labels, row_labels
 from tftrun.runners.execute import Tally
-from tftrun.store.results import Results
-from tftrun.store.stored_cell import StoredCell
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -65,7 +63,7 @@ def main(arguments: Namespace) -> None:
     with progress_bar() as progress:
         results, failures = carry_out(request, progress, tally)
     if len(results):
-        _summarise(results, tally, request)
+        print_summary(results, tally, request.out)
     if failures:
         raise RunError(failures)
 
@@ -73,33 +71,3 @@ def main(arguments: Namespace) -> None:
 def _print_configs(request: Request) -> None:
     trees = [request.composer.compose(values, request.added) for values in expand(request.settings)]
     print(yaml.safe_dump_all(trees, sort_keys=False, allow_unicode=True), end="")
-
-
-def _summarise(results: Results, tally: Tally, request: Request) -> None:
-    if results.claims.empty:
-        _print_cells(Results(cell for cell in results if not cell.entry.tuning))
-    else:
-        claims = results.claims[["id", "verdict", "measured"]]
-        print_table(["claim", "verdict", "measured"], claims.to_numpy().tolist())
-    for notice in tally.notices:
-        print(f"\n{notice}")
-    print(f"\n{len(tally.computed)} cells computed, {len(tally.reused)} reused. For the figures:")
-    print(f"  tftrun report {shlex.quote(str(request.out))}")
-
-
-def _print_cells(results: Results) -> None:
-    metrics = list(metric_labels(results))
-    rows = [
-        [label, *(_estimate_text(cell, metric) for metric in metrics)]
-        for cell, label in zip(results, row_labels(results), strict=True)
-    ]
-    if len(rows) == 1:
-        label, *estimates = rows[0]
-        print(label)
-        print_table(["metric", "mean ± 95%"], zip(metrics, estimates, strict=True))
-    else:
-        print_table(["cell (mean ± 95%)", *metrics], rows, numbers=True)
-
-
-def _estimate_text(cell: StoredCell, metric: str) -> str:
-    return str(cell.estimate(metric)) if metric in cell.summary.metrics else ""

@@ -29,6 +29,7 @@ class Config(BaseModel):
     seed: Index
     points: Annotated[int, Field(strict=True, ge=1, le=10**6), WHOLE]
     traces: Annotated[int, Field(strict=True, ge=0, le=100), WHOLE]
+    log: Annotated[int, Field(strict=True, ge=0, le=10**7), WHOLE] = 0
     compile: StrictBool
 
     def specs(self) -> Iterator[Spec]:
@@ -83,6 +84,10 @@ class Tags(BaseModel):
     """What the study calls the cell's `world` and `agent`."""
     tuning: bool = False
     """Played on seeds of its own, to choose a setting."""
+    tuned: bool = False
+    """Its agent's setting is the one that tuning chose for this world."""
+    formulas: dict[str, str] = {}
+    """The keys whose values came from a formula or an interpolation, with its text."""
     converted: dict[str, float] = {}
     """The keys that were put into the world's units, with the defaults that they came from."""
 

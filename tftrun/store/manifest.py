@@ -88,7 +88,7 @@ def entries(
     for cell in distinct.values():
         entry = Entry(
             id=stored_ids.get(cell.id, cell.id),
-            experiment=digest(cell.config.model_dump(exclude={"runs"})),
+            experiment=digest(cell.config.model_dump(exclude={"runs"}, exclude_defaults=True)),
             command=command,
             failure=failures.get(cell.id),
             **dict(cell.tags()),

@@ -15,7 +15,7 @@ from tftrun.store.manifest import Entry, entries
 from tftrun.store.results import Results
 from tftrun.store.stored_cell import StoredCell
 
-SHARED_KEYS = ("runs", "steps", "seed", "points", "traces", "compile")
+SHARED_KEYS = ("runs", "steps", "seed", "points", "traces", "log", "compile")
 """The keys of a study's command that apply to all of its cells."""
 _MOST_NAMED = 3
 
