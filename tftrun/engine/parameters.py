@@ -6,14 +6,15 @@ import json
 from collections.abc import Mapping
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
+from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from tftrun.core.agent import Agent, Wrapper
 from tftrun.core.capability import is_capability
-from tftrun.core.errors import InputError, suggestion
+from tftrun.core.errors import InputError
 from tftrun.core.part import Part
+from tftrun.core.validation import validate
 from tftrun.engine.source import is_built_in_spec
 from tftrun.engine.users.workspace import import_class, workspace
 from tftrun.store.cell import Config, Spec, is_spec
@@ -24,8 +25,6 @@ SUPPLIED = frozenset({"task", "rng", "steps", "dimensions", "table", "env", "dri
 RESERVED = ("_target_", "name")
 CLASSES = 96
 """How many are remembered. A user's is imported many times, and holds on to its module."""
-
-Checked = TypeVar("Checked", bound=BaseModel)
 
 _import_built_in = cache(import_class)
 
@@ -112,36 +111,6 @@ def canonical(spec: object, key: str) -> Spec:
     for name in wrapper_keys(spec):
         values[name] = canonical(spec[name], f"{key}.{name}")
     return {name: spec[name] for name in RESERVED if name in spec} | values
-
-
-def validate(model: type[Checked], values: Mapping[str, object], prefix: str = "") -> Checked:
-    """Build a pydantic model, or name the first key that is wrong as the user would type it."""
-    try:
-        return model.model_validate(values)
-    except ValidationError as error:
-        raise InputError(_first_problem(error, model, prefix)) from None
-
-
-def _first_problem(error: ValidationError, model: type[BaseModel], prefix: str) -> str:
-    problems = error.errors()
-    unknown_keys = [each for each in problems if each["type"] == "extra_forbidden"]
-    problem = (unknown_keys or problems)[0]  # a mistyped key also leaves the right one missing
-    path = "".join(f"[{at}]" if isinstance(at, int) else f".{at}" for at in problem["loc"])
-    key = (prefix + path).lstrip(".")
-    if unknown_keys:
-        if len(problem["loc"]) > 1:
-            return f"unknown key '{key}'"
-        known = [field.alias or name for name, field in model.model_fields.items()]
-        return f"unknown key '{key}'; {suggestion(path[1:], known)}"
-    if problem["type"] == "missing":
-        return f"{key} needs a value"
-    reason = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
-    return f"{key}={_brief(problem['input'])}: {reason}"
-
-
-def _brief(value: object) -> str:
-    text = "null" if value is None else repr(value)
-    return text if len(text) <= 60 else f"{text[:57]}..."
 
 
 def _checked(spec: Spec, key: str) -> BaseModel:
