@@ -46,6 +46,20 @@ class RunError(RuntimeError):
         self.failures = failures
 
 
+class PolicyError(ValueError):
+    """`policy` returned neither an arm nor a policy that the environment accepts."""
+
+    def __init__(self, policy: object = None, wanted: str = "", author: object = None) -> None:
+        """Compiled code can give no arguments, so its run is played again as Python."""
+        message = "the policy is not valid"
+        if author is not None:
+            message = f"{type(author).__name__}.policy returned {policy}, which is not {wanted}"
+        super().__init__(message)
+        self.policy = policy
+        self.wanted = wanted
+        self.author = author
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     """Point from a mistyped word to the nearest known one, or else to all of them."""
     choices = sorted(known)

@@ -24,6 +24,18 @@ def draw(policy: Array, rng: Rng) -> int:
     >>> draw(np.array([0.0, 0.0, 1.0]), np.random.default_rng(0))
     2
     """
+    return draw_from_array(policy, rng)
+
+
+def draw_arm(arm: int, rng: Rng) -> int:
+    if arm < 0:
+        raise ValueError("an arm cannot be negative")
+    rng.random()  # as its array would, so that later draws are the same
+    return arm
+
+
+@compiled
+def draw_from_array(policy: Array, rng: Rng) -> int:
     remaining = rng.random()
     last = 0
     for i in range(len(policy)):

@@ -4,20 +4,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from tftrun.core.errors import PolicyError as PolicyError
+
 
 class PartError(Exception):
     """The user's part cannot be trusted. The message names the class, the line and the fix."""
-
-
-class PolicyError(Exception):
-    """The environment does not accept the agent's policy."""
-
-    def __init__(self, policy: object = None, wanted: str = "", author: object = None) -> None:
-        """Compiled code can give no arguments, so its run is played again as Python."""
-        super().__init__("the policy is not valid")
-        self.policy = policy
-        self.wanted = wanted
-        self.author = author
 
 
 class Position(NamedTuple):

@@ -8,6 +8,9 @@ from pydantic import BaseModel
 
 from tftrun.core.types import Array
 from tftrun.store.cell import Input
+from tftrun.store.timing import Timing, pooled
+
+LOG_COLUMNS = ("action", "reward", "propensity")
 
 
 class Description(BaseModel):
@@ -45,6 +48,9 @@ class Measurements:
     compiled: bool = False
     description: Description = field(default_factory=Description)
     inputs: list[Input] = field(default_factory=list)
+    log: list[Array] = field(default_factory=list)
+    """`LOG_COLUMNS` × logged runs × steps, a block at a time. NaN stands for no value."""
+    timing: Timing | None = None
     count: int = field(init=False)
 
     def __post_init__(self) -> None:
@@ -62,6 +68,8 @@ class Measurements:
         self.rows += later.rows
         if len(later.traces):
             self.traces = np.concatenate([self.traces, later.traces])
+        self.log += later.log
+        self.timing = pooled(self.timing, later.timing)
         self.count = total
 
     def column(self, name: str) -> Array:
