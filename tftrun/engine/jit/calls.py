@@ -19,6 +19,7 @@ from numba.core.untyped_passes import FixupArgs
 
 from tftrun.core.compiled import COMPILED
 from tftrun.core.part import is_built_in
+from tftrun.engine.jit.arms import ConvertArms
 from tftrun.engine.jit.code_digest import CodeDigest
 from tftrun.engine.jit.guards import GuardedLowering
 from tftrun.engine.jit.rewrites import PythonSemantics
@@ -44,6 +45,7 @@ class _UsersCompiler(compiler.CompilerBase):
     def define_pipelines(self) -> list[PassManager]:
         passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
         passes.add_pass_after(PythonSemantics, FixupArgs)
+        passes.add_pass_after(ConvertArms, PythonSemantics)
         passes.passes = [
             (GuardedLowering if step is NativeLowering else step, about)
             for step, about in passes.passes

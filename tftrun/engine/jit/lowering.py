@@ -31,6 +31,7 @@ from numba.core.typing import Signature
 from numba.core.typing.templates import AttributeTemplate
 
 from tftrun.core.capability import full_name
+from tftrun.engine.jit.arms import converting_arms
 from tftrun.engine.jit.calls import call_template
 from tftrun.engine.jit.generator import WORD, StreamType, inline_draws
 from tftrun.engine.jit.layout import ArrayKind, AttributesKind, Kind, Layout, LayoutField
@@ -154,7 +155,7 @@ class _PartAttributes(AttributeTemplate):
             return kind
         layout = part.layout
         method = inspect.getattr_static(layout.cls, attribute, None)
-        function = dict(layout.aliases).get(attribute, method)
+        function = converting_arms(dict(layout.aliases).get(attribute, method), layout)
         if inspect.isfunction(function):
             return types.BoundFunction(call_template(function), part)
         return None

@@ -1,4 +1,4 @@
-"""What kernels run in place of the two functions of the loop that only Python can."""
+"""What kernels run in place of the functions of the loop that only Python can."""
 
 from collections.abc import Callable
 
@@ -9,6 +9,8 @@ from tftrun.core.env import Env
 from tftrun.core.outcome import Feedback, Outcome, with_propensity
 from tftrun.core.types import Array
 from tftrun.engine.errors import PolicyError
+from tftrun.engine.jit.arms import version_for_arms
+from tftrun.engine.jit.step_log import version_for_log
 from tftrun.engine.loop import check_policy
 
 Function = Callable[..., object]
@@ -22,7 +24,7 @@ def compiled_version(function: Function, arguments: tuple[types.Type, ...]) -> F
         return _check_policy
     if function is with_propensity:
         return _add_propensity if _lacks_propensity(arguments[0]) else _unchanged
-    return function
+    return version_for_log(version_for_arms(function, arguments), arguments)
 
 
 def _check_policy(env: Env, agent: Agent, policy: Array) -> None:
