@@ -24,6 +24,7 @@ from tftrun.core.capability import ROLES
 from tftrun.core.outcome import Outcome
 from tftrun.engine.assemble import assemble
 from tftrun.engine.block import Block
+from tftrun.store.timing import TIMING_FILE
 
 ROOT = Path(__file__).parents[1]
 CITIES = Path(__file__).parents[1] / "examples" / "data" / "city_temperatures.csv"
@@ -96,8 +97,8 @@ def until(condition, patience=120):
 
 
 def contents(out):
-    """Every file of a results folder, but for the time at which each cell was made."""
-    files = (file for file in Path(out).rglob("*") if file.is_file())
+    """Every file of a results folder, but for when each cell was made, and how long that took."""
+    files = (file for file in Path(out).rglob("*") if file.is_file() and file.name != TIMING_FILE)
     read = {str(file.relative_to(out)): file.read_bytes() for file in files}
     return {name: re.sub(rb'"created": ".*"', b"", data) for name, data in read.items()}
 

@@ -3,13 +3,14 @@
 from collections.abc import Set
 from typing import Generic
 
+from tftrun.core.arms import PolicyPart
 from tftrun.core.capabilities import Rewards
 from tftrun.core.outcome import CueT, OutcomeT
 from tftrun.core.part import Part
 from tftrun.core.types import Array
 
 
-class Agent(Part, Generic[CueT, OutcomeT]):
+class Agent(PolicyPart, Generic[CueT, OutcomeT]):
     """Publishes a policy, then learns from what happened.
 
     Write `policy`, and either `observe` or the pair `learn` and `tick`. With the pair, the agent
@@ -50,6 +51,14 @@ class Agent(Part, Generic[CueT, OutcomeT]):
 
     def policy(self, cue: CueT) -> Array:
         """A probability for each action. The environment may read all of it.
+
+        Yours may return an arm instead: an integer, which means probability 1 on that action, and
+        in an MDP in every state. Once tftrun has built the agent, whatever calls its `policy` gets
+        the array. Under `@compiled`, an arm and an array each need a `return` of their own.
+
+        An arm that you drew at random is still published as certain. A game's predictor then sees
+        your draw, the `propensity` is 1, and regret is that arm's. So return the probabilities to
+        play a mixed strategy in a game, or if anything is to be weighted by the propensity.
 
         The array may be one that the agent fills again at its next call, so copy it to keep it.
 

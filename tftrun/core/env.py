@@ -11,7 +11,7 @@ from tftrun.core.capability import broken_promises
 from tftrun.core.compiled import compiled
 from tftrun.core.drift import DEVIATIONS, Drift
 from tftrun.core.outcome import CueT, OutcomeT
-from tftrun.core.part import Part
+from tftrun.core.part import Part, is_built_in
 from tftrun.core.task import Task
 from tftrun.core.types import Array
 from tftrun.core.units import Units
@@ -146,6 +146,13 @@ class Env(Part, Generic[CueT, OutcomeT]):
             What the agent published.
         """
         return is_distribution(policy) and len(policy) == self.actions
+
+    def takes_arms(self) -> bool:
+        """Whether an integer from an agent stands for probability 1 on that action.
+
+        By default it does, unless you have written `accepts`, which then gets it as it is.
+        """
+        return is_built_in(type(self).accepts)
 
     def describe_policy(self) -> str:
         """What `accepts` asks for, in words for a message."""

@@ -2,18 +2,21 @@
 
 import math
 
+import numpy as np
+
+from tftrun.core.arms import is_integer
 from tftrun.core.compiled import compiled
 from tftrun.core.types import Array, Rng
 
 
 @compiled
-def draw(policy: Array, rng: Rng) -> int:
+def draw(policy: Array | int, rng: Rng) -> int:
     """Sample an index from a distribution, with one random number whatever the distribution is.
 
     Parameters
     ----------
-    policy : array
-        The probability of each index.
+    policy : array or int
+        The probability of each index, or an arm, which has probability 1.
     rng : numpy.random.Generator
         The stream to draw from.
 
@@ -24,7 +27,12 @@ def draw(policy: Array, rng: Rng) -> int:
     >>> draw(np.array([0.0, 0.0, 1.0]), np.random.default_rng(0))
     2
     """
-    return draw_from_array(policy, rng)
+    # Kernels make this choice by the policy's type; see `engine/jit/arms.py`.
+    if isinstance(policy, np.ndarray) or np.ndim(policy) > 0:
+        return draw_from_array(policy, rng)  # type: ignore[arg-type]
+    if not is_integer(policy):
+        raise ValueError(f"draw takes an array of probabilities or an integer arm, not {policy}")
+    return draw_arm(int(policy), rng)
 
 
 def draw_arm(arm: int, rng: Rng) -> int:
@@ -34,7 +42,6 @@ def draw_arm(arm: int, rng: Rng) -> int:
     return arm
 
 
-@compiled
 def draw_from_array(policy: Array, rng: Rng) -> int:
     remaining = rng.random()
     last = 0

@@ -36,6 +36,8 @@ class Task:
     (3, None, (0.0, 1.0))
     """
 
+    takes_arms = True
+
     def __init__(
         self,
         actions: int,
@@ -70,6 +72,10 @@ class Task:
             )
         self.relies_on_range = True
         return self._reward_range
+
+    def policy_shape(self) -> tuple[int, ...] | None:
+        # That of the array which an arm stands for, or None where an arm stands for nothing.
+        return (self.actions,) if self.takes_arms else None
 
     def steps_or_else(self, setting: str) -> int:
         """`steps`, for a default that is worked out from it.

@@ -49,6 +49,8 @@ class Accumulator:
         self.buffer = buffer
         self.metrics = metrics
         self.gauge_rows, width = _gauge_rows(metrics)
+        self.width = width
+        """How many of the buffer's rows are the metrics'."""
         curves = _curve_rows(metrics, self.gauge_rows)
         self.curve_names = list(curves)
         self.curve_rows = np.array(list(curves.values()), dtype=np.uintp)
@@ -90,7 +92,7 @@ class Accumulator:
         for segment in range(len(self.segment_ends)):
             end = min(self.segment_ends[segment] - steps_before, steps)
             if end > begin:
-                for row in range(len(readings)):
+                for row in range(self.width):
                     self.sums[self.run, segment, row] += _sum(readings[row][begin:end])
                 begin = end
 

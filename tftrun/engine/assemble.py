@@ -25,6 +25,7 @@ from tftrun.engine.parameters import (
     part_class,
     wrapper_keys,
 )
+from tftrun.engine.step_log import ActionRecorder, check_log_size
 from tftrun.store.cell import Config, Spec, is_spec
 
 
@@ -41,18 +42,22 @@ class Parts:
     """Each part that was built, by its key in the config, as in `agent.explore`."""
     capabilities: frozenset[type]
     """All that the world and the agent offer."""
+    for_log: ActionRecorder | None
 
 
 def assemble(config: Config, rngs: Mapping[Role, Rng], users_metrics: bool = True) -> Parts:
     """Construct every part, each with the random stream of its role."""
+    check_log_size(config)
     assembly = _Assembly(config.specs_by_role())
     drift, env = assembly.world(config.steps, rngs)
     task = env.task(config.steps)
+    task.takes_arms = env.takes_arms()
     agent, actor = assembly.agent({"task": task, "rng": rngs["agent"], "env": env})
     supplies = {"env": env, "drift": drift, "agent": agent, "task": task, "steps": config.steps}
     metrics = assembly.metrics(config.metrics, supplies, users_metrics)
     built, offered = assembly.builder.built, frozenset(assembly.providers.capabilities)
-    return Parts(drift, env, agent, actor, metrics, task, built, offered)
+    for_log = ActionRecorder() if config.log else None
+    return Parts(drift, env, agent, actor, metrics, task, built, offered, for_log)
 
 
 def assemble_idle(config: Config) -> Parts:

@@ -18,9 +18,11 @@ from tftrun.engine.errors import PartError, PlayError, Position
 from tftrun.engine.jit.layout import NotCompiledError
 from tftrun.engine.loop import PathWriter, Player
 from tftrun.engine.stages import Compiled, Interpreted, LoopStage, RootT, Watch, unwatched
+from tftrun.engine.step_log import StepLog
 from tftrun.engine.streams import Stream
 from tftrun.store.cell import Config
 from tftrun.store.measurements import Measurements
+from tftrun.store.timing import Timing
 
 RunColumns = list[dict[str, float]]
 """What each metric worked out after one run."""
@@ -73,6 +75,7 @@ class Block:
         runs, steps = len(self.runs), self.config.steps
         has_run_columns = any(metric.has_run_columns for metric in self.accumulator.metrics)
         by_run: list[RunColumns] = []
+        log = StepLog(self.config, self.runs)
 
         began = time.perf_counter()
         for run in range(0, runs, slots):
@@ -82,6 +85,7 @@ class Block:
                 play(*batch)
                 if run == 0 and first == 1:
                     self.opening = self.buffer.readings[0].copy()
+                log.take(self.buffer.readings, *batch)
                 accumulate(*batch)
             if has_run_columns:  # then the buffer holds one run at a time
                 parts = play.current().parts
@@ -90,7 +94,10 @@ class Block:
         self.seconds = time.perf_counter() - began
 
         with self._after(runs - 1):
-            return self._measurements(by_run)
+            measured = self._measurements(by_run)
+        measured.log = [log.values] if log.values.size else []
+        measured.timing = _timing(play)
+        return measured
 
     def check_paths(self) -> None:
         """Show each run's path to an environment that may refuse it, without playing."""
@@ -131,6 +138,13 @@ class Block:
         except (Exception, SystemExit) as error:
             position = Position(self.runs[run], self.config.steps)
             raise PlayError(error, position, self.accumulator.metrics) from error
+
+
+def _timing(play: LoopStage[Player]) -> Timing | None:
+    timed = play.stopwatch
+    if timed.steps == 0:
+        return None
+    return Timing(seconds=timed.seconds, steps=timed.steps, compiled=isinstance(play, Compiled))
 
 
 def _check_labels(metric: Metric, recorded: list[str]) -> None:

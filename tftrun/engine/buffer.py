@@ -3,7 +3,9 @@
 import numpy as np
 
 from tftrun.core.compiled import compiled
+from tftrun.core.metric import Metric
 from tftrun.engine.assemble import Parts
+from tftrun.engine.step_log import ActionRecorder
 from tftrun.engine.views import Attributes
 
 CACHED_VALUES = 2**15
@@ -40,4 +42,8 @@ class Buffer:
 
 
 def gauges(parts: Parts) -> Attributes:
-    return Attributes((metric, name) for metric in parts.metrics for name in metric.gauges)
+    """The metrics' gauges, and then those of the log."""
+    owners: list[Metric | ActionRecorder] = [*parts.metrics]
+    if parts.for_log:
+        owners.append(parts.for_log)
+    return Attributes((owner, name) for owner in owners for name in owner.gauges)

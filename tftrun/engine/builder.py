@@ -4,9 +4,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TypeVar
 
-from tftrun.core.agent import Wrapper
+from tftrun.core.agent import Agent, Wrapper
+from tftrun.core.arms import accept_arms
 from tftrun.core.errors import InputError, blame
 from tftrun.core.part import Part
+from tftrun.core.task import Task
 from tftrun.engine.parameters import (
     arguments,
     parameters,
@@ -65,6 +67,9 @@ class Builder:
         asked_for = {name: supplies[name] for name in supplied_arguments(cls)}
         with refusing(cls, title):
             part = self.built[key] = cls(**values, **asked_for)
+        task = supplies.get("task")
+        if isinstance(part, Agent) and isinstance(task, Task):
+            accept_arms(part, task.policy_shape())
         return part
 
 

@@ -14,12 +14,12 @@ from tftrun.core.agent import Agent
 from tftrun.core.compiled import compiled
 from tftrun.core.drift import Drift
 from tftrun.core.env import Env
+from tftrun.core.errors import PolicyError
 from tftrun.core.outcome import Feedback, with_propensity
 from tftrun.core.part import is_built_in
 from tftrun.core.types import Array
 from tftrun.engine.assemble import Parts
 from tftrun.engine.buffer import STEP, Buffer, gauges
-from tftrun.engine.errors import PolicyError
 from tftrun.engine.streams import Stream
 
 
@@ -55,6 +55,8 @@ class Player:
         recorders: list[Recorder] = [
             metric if is_built_in(metric) else WithPolicyCopy(metric) for metric in parts.metrics
         ]
+        if parts.for_log:
+            recorders.append(parts.for_log)
         self.metrics = reduce(RecorderPair, recorders)
         self.gauges = gauges(parts)
         self.env_stream = env_stream

@@ -4,10 +4,12 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Generic, Protocol, TypeVar
 
+from tftrun.core.arms import release_arms
 from tftrun.core.part import parts_within
 from tftrun.engine.buffer import RUN, STEP, Buffer
 from tftrun.engine.errors import PartError, PlayError, Position
 from tftrun.engine.jit.memory import MemoryImage
+from tftrun.engine.stopwatch import Stopwatch
 
 
 class Root(Protocol):
@@ -36,6 +38,7 @@ class LoopStage(Generic[RootT]):
     def __init__(self, root: RootT, runs: range) -> None:
         self.root = root
         self.runs = runs
+        self.stopwatch = Stopwatch()
 
     def __call__(self, first_run: int, runs: int, first: int, steps: int) -> None:
         """Play `steps` steps from step `first`, in `runs` of the block's runs from `first_run`."""
@@ -71,13 +74,16 @@ class Interpreted(LoopStage[RootT]):
     def _play(self, first_run: int, runs: int, first: int, steps: int) -> None:
         for slot in range(runs):
             if first == 1 and not self.is_fresh:
+                release_arms(parts_within(self.root))
                 self.root = self.make()
                 self.watcher = self.watch(self.root, False)
             self.is_fresh = False
             with self.watcher(first_run + slot):
+                self.stopwatch.start()
                 if first == 1:
                     self.root.start(first_run + slot)
                 self.root.play(slot, first, steps)
+                self.stopwatch.stop(steps)
 
 
 class Compiled(LoopStage[RootT]):
@@ -93,7 +99,9 @@ class Compiled(LoopStage[RootT]):
 
     def _play(self, first_run: int, runs: int, first: int, steps: int) -> None:
         with self.watcher(first_run):
+            self.stopwatch.start()
             self.kernel(self.image.address, self.image.snapshot, first_run, runs, first, steps)
+            self.stopwatch.stop(runs * steps)
 
     def current(self) -> RootT:
         self.image.write_back()

@@ -16,6 +16,7 @@ import pyarrow as pa
 from pydantic import BaseModel, model_validator
 
 from tftrun.core.files import file_digest
+from tftrun.core.types import Array
 from tftrun.stats.intervals import Estimate, Sample
 from tftrun.store.atomic import durable, locked, scratch
 from tftrun.store.cell import Cell, Input, digest, planned_id
@@ -27,8 +28,9 @@ from tftrun.store.files import (
     read_model,
     write_parquet,
 )
-from tftrun.store.measurements import Description, Measurements
+from tftrun.store.measurements import LOG_COLUMNS, Description, Measurements
 from tftrun.store.migrations import with_description
+from tftrun.store.timing import TIMING_FILE, write_timing
 
 
 class Statistic(BaseModel):
@@ -139,17 +141,23 @@ def write_cell(out: Path, cell: Cell, measured: Measurements) -> str:
         if _is_intact(out, folder.name):
             return folder.name
         draft.mkdir()
+        tables = {"runs": _runs, "curves": _curves, "traces": _traces}
+        if measured.log:
+            tables["steps"] = _steps
         checksums = {}
-        for stem, make_table in {"runs": _runs, "curves": _curves, "traces": _traces}.items():
+        for stem, make_table in tables.items():
             path = draft / f"{stem}.parquet"
             with durable(path) as file:
                 write_parquet(make_table(measured), file)
             checksums[stem] = file_digest(path)
         with durable(draft / "summary.json") as file:
             file.write(json_bytes(_summary(cell, measured, checksums).model_dump()))
+        names = [f"{stem}.parquet" for stem in tables]
+        if measured.timing:
+            write_timing(draft, measured.timing)
+            names.append(TIMING_FILE)
         if folder.is_dir():  # damaged, and it may hold files of the user's too
-            tables = [f"{stem}.parquet" for stem in checksums]
-            for name in [*tables, "summary.json"]:
+            for name in [*names, "summary.json"]:
                 (draft / name).replace(folder / name)
         else:
             draft.rename(folder)
@@ -202,6 +210,26 @@ def _traces(measured: Measurements) -> pa.Table:
     runs = np.repeat(np.arange(len(traces)), measured.mean.size)
     values = traces.transpose(0, 2, 1).ravel()
     return pa.table({"run": runs, **_step_and_metric(measured, len(traces)), "value": values})
+
+
+def _steps(measured: Measurements) -> pa.Table:
+    """The blocks are joined first, since the file's bytes would show where they end."""
+    log = dict(zip(LOG_COLUMNS, np.concatenate(measured.log, axis=1), strict=True))
+    runs, steps = log["reward"].shape
+    return pa.table(
+        {
+            "run": np.repeat(np.arange(runs), steps),
+            "step": np.tile(np.arange(1, steps + 1), runs),
+            "action": _with_nulls(log["action"], np.int64),
+            "reward": log["reward"].ravel(),
+            "propensity": _with_nulls(log["propensity"], np.float64),
+        }
+    )
+
+
+def _with_nulls(values: Array, dtype: type[np.number]) -> pa.Array:
+    is_null = np.isnan(values).ravel()
+    return pa.array(np.where(is_null, 0, values.ravel()).astype(dtype, copy=False), mask=is_null)
 
 
 def _step_and_metric(measured: Measurements, repeats: int) -> dict[str, object]:

@@ -18,6 +18,7 @@ from numpy.typing import ArrayLike
 from tftrun.store.atomic import durable, scratch
 from tftrun.store.cell import Input
 from tftrun.store.measurements import Description, Measurements
+from tftrun.store.timing import Timing
 
 _ARRAYS = ("steps", "mean", "squares", "traces")
 
@@ -88,6 +89,7 @@ def _arrays(played: Measurements) -> Iterator[tuple[str, ArrayLike]]:
         "compiled": played.compiled,
         "inputs": [each.model_dump() for each in played.inputs],
         "description": played.description.model_dump(),
+        "timing": played.timing.model_dump() if played.timing else None,
     }
     yield "notes", json.dumps(notes)
     yield "ends", np.cumsum([len(block["reward"]) for block in played.rows])
@@ -97,6 +99,8 @@ def _arrays(played: Measurements) -> Iterator[tuple[str, ArrayLike]]:
         yield f"rows/{name}", played.column(name)
     for name, values in (played.blocks or {}).items():
         yield f"blocks/{name}", values
+    if played.log:
+        yield "log", np.concatenate(played.log, axis=1)
 
 
 def _measurements(arrays: dict[str, np.ndarray]) -> Measurements:
@@ -117,6 +121,8 @@ def _measurements(arrays: dict[str, np.ndarray]) -> Measurements:
         compiled=notes["compiled"],
         description=Description(**notes["description"]),
         inputs=[Input(**each) for each in notes["inputs"]],
+        log=[arrays["log"]] if "log" in arrays else [],
+        timing=Timing(**notes["timing"]) if notes.get("timing") else None,
     )
 
 

@@ -7,6 +7,7 @@ from typing import Protocol, TypeVar, runtime_checkable
 import numpy as np
 
 from tftrun.core.agent import Agent
+from tftrun.core.arms import PolicyPart, accept_arms
 from tftrun.core.compiled import compiled
 from tftrun.core.outcome import ActionFeedback
 from tftrun.core.part import Part
@@ -65,6 +66,7 @@ class Belief(Agent[object, PullT]):
     is_beta = False
 
     def __init__(self, task: Task, explore: "Rule", initial: float = 0.0) -> None:
+        accept_arms(explore, (task.actions,))
         self.explore = explore
         self.initial = initial
         self.means = np.full(task.actions, initial)
@@ -173,7 +175,7 @@ class VarianceReader(Protocol):
         """Whether this part uses the variances that the belief works out from its `sigma`."""
 
 
-class Rule(Part):
+class Rule(PolicyPart):
     """An exploration rule, which turns a belief into a policy. Its options are `agent/explore`.
 
     Write `policy`. The constructor may also ask for `rng`.
@@ -206,7 +208,7 @@ class Rule(Part):
         self.probabilities = np.zeros(task.actions)
 
     def policy(self, belief: Belief) -> Array:
-        """A probability for each arm.
+        """A probability for each arm. Yours may return an arm instead, as an agent's may.
 
         Parameters
         ----------

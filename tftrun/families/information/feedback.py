@@ -12,6 +12,9 @@ class AdvisedTask(Task):
     sources: int
     query_cost: float
 
+    def policy_shape(self) -> tuple[int, ...] | None:
+        return (self.actions + self.sources,) if self.takes_arms else None
+
 
 class Advice(NamedTuple):
     """An outcome where there are sources. `answer` is new only if the action was a query."""

@@ -13,6 +13,9 @@ class MdpTask(Task):
 
     states: int
 
+    def policy_shape(self) -> tuple[int, ...] | None:
+        return (self.states, self.actions) if self.takes_arms else None
+
 
 class MdpObservation(NamedTuple):
     """An MDP's cue: the base kernel and the rewards, and under preview the coming step's kernel."""

@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 
 from tftrun.core.agent import Agent, Wrapper
+from tftrun.core.arms import accept_arms
 from tftrun.core.checkpoint import Checkpoint
 from tftrun.core.compiled import compiled
 from tftrun.core.outcome import ActionFeedback
@@ -78,6 +79,7 @@ class Detector(Wrapper[object, ActionFeedback]):
     def __init__(self, task: Task, agent: Agent, forced: float, restart: Scope) -> None:
         if Queries in task.capabilities:
             raise ValueError("a detector watches arms, and cannot watch the answers of sources")
+        accept_arms(agent, task.policy_shape())  # for a learner that the engine did not build
         self.learner = agent
         self.estimates = agent if has(agent, Estimates) else _NoEstimates()
         self.first_state = Checkpoint(agent)

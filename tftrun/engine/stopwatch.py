@@ -1,0 +1,25 @@
+"""Adds up the CPU time that a stage of the loop spends playing."""
+
+import sys
+import time
+
+
+class Stopwatch:
+    """It counts this thread alone, so no progress bar or other work of the process shows in it."""
+
+    def __init__(self) -> None:
+        self.seconds = 0.0
+        self.steps = 0
+        self._began = 0.0
+        self._modules = 0
+
+    def start(self) -> None:
+        self._modules = len(sys.modules)
+        self._began = time.thread_time()
+
+    def stop(self, steps: int) -> None:
+        """These steps have been played. They are left out if a part imported something."""
+        ended = time.thread_time()
+        if len(sys.modules) == self._modules:
+            self.seconds += ended - self._began
+            self.steps += steps
