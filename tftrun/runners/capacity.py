@@ -17,6 +17,7 @@ from tftrun.engine.assemble import Parts, assemble_idle
 from tftrun.engine.block_size import block_runs
 from tftrun.engine.buffer import gauges
 from tftrun.engine.fingerprint import data_files
+from tftrun.engine.step_log import log_rows
 from tftrun.store.cell import Cell, Config
 
 PROCESS_BYTES = 250e6
@@ -58,20 +59,24 @@ def needs(config: Config) -> Needs:
     values_per_point = 3 + min(config.traces, config.runs)  # a mean, an interval and the traces
     curve_values = min(config.points, config.steps) * _curve_count(parts) * values_per_point
     block_sums = 14 * block_runs(config) * gauge_count  # four segments, four windows, and copies
+    log_values = 3 * log_rows(config)  # an action, a reward and a propensity
+    block_log_values = min(log_values, 3 * block_runs(config) * config.steps)
+    block_values = block_sums + 2 * curve_values + 3 * block_log_values  # it is copied when sent
 
     files = data_files(dict(config.keyed_specs())).values()
     base = PROCESS_BYTES + READING_FACTOR * sum(path.stat().st_size for path in files)
     return Needs(
-        disk=8 * (row_values + curve_values),
-        parent=base + 20 * row_values + 64 * curve_values,  # each has its run, step and name
-        worker=base + 4 * _array_bytes(parts) + 8 * (block_sums + 2 * curve_values),
+        disk=8 * (row_values + curve_values + log_values),
+        # A value of a curve or of the log is stored with its run and its step.
+        parent=base + 20 * row_values + 64 * curve_values + 32 * log_values,
+        worker=base + 4 * _array_bytes(parts) + 8 * block_values,
     )
 
 
 def check_room(what: str, needed: float, available: float, remedy: str = "") -> None:
     """Refuse work that needs more bytes of memory or disk than there are."""
     if needed > available:
-        remedy = remedy or "ask for fewer runs, points, traces or metrics"
+        remedy = remedy or "ask for fewer runs, points, traces or metrics, or a smaller log"
         raise InputError(
             f"this needs about {needed / 1e9:,.2f} GB of {what}, and there is "
             f"{available / 1e9:,.2f} GB; {remedy}"
