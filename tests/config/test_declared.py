@@ -137,7 +137,9 @@ IGNORED = {
 @pytest.mark.parametrize(("line", "key"), IGNORED.items())
 def test_a_key_with_no_effect_is_refused(line, key):
     write("own/agent/mine.yaml", "defaults: [ucb, _self_]\nsigma: 3")
-    with pytest.raises(tftrun.InputError, match=rf"^{key}(=\d)? would have no effect"):
+    with pytest.raises(
+        tftrun.InputError, match=rf"^(own/agent/mine.yaml: )?{key}(=\d)? would have no effect"
+    ):
         run_own(f"{SMALL} {line}")
 
 

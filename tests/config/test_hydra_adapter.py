@@ -94,7 +94,11 @@ def test_the_options_are_those_that_hydra_records_and_the_users_keys_stand_apart
     merged = Composer(Catalog([own_folder])).loader.merge(choices)
     recorded = public_compose(choices, own_folder, return_hydra_config=True).hydra.runtime.choices
     assert merged.options == {k: v for k, v in recorded.items() if not k.startswith("hydra/")}
-    assert merged.users_tree == {"agent": {"alpha": 0.5}, "env": {"arms": 9, "sigma": 4}}
+    assert {path.stem: keys for path, keys in merged.users.items()} == {
+        "eager": {"agent": {"alpha": 0.5}},
+        "noisy": {"env": {"sigma": 4}},
+        "wide": {"env": {"arms": 9}},
+    }
 
 
 def test_a_launchers_keys_are_hydras():

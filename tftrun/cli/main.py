@@ -4,6 +4,7 @@ import argparse
 import gc
 import io
 import os
+import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -16,6 +17,11 @@ from tftrun.runners.interrupts import interruptible
 SUBCOMMANDS = {"diagnose": "diagnosing", "list": "listing", "report": "reporting"}
 """The module of each. Only the one that is asked for is imported."""
 CONFIG_DIR_FLAGS = ("--config-dir", "-cd")
+_FILE = r"\.(?i:ya?ml)$"
+_OWN_PARTS = re.compile(
+    rf"^(--config-|-c[dnp])|{_FILE}|_target_|^\+*(env|drift|agent|metrics)[\w/]*=.*\w[.:]\w"
+)
+"""A word that may bring in the user's classes: a config folder, a file, or a class itself."""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -56,7 +62,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _restart_with_fixed_hash_seed() -> None:
     """A user's loop over a set of strings must take the same order in every process."""
-    has_own_parts = any(word.startswith(CONFIG_DIR_FLAGS) for word in sys.argv)
+    has_own_parts = any(map(_OWN_PARTS.search, sys.argv[1:]))
     is_the_program = Path(sys.argv[0]).stem in ("tftrun", "__main__")
     is_being_debugged = sys.gettrace() is not None
     can_restart = os.name == "posix" and is_the_program and not is_being_debugged
@@ -85,11 +91,11 @@ def _pop_subcommand(words: list[str]) -> str | None:
         index += 2
     word = words[index] if index < len(words) else ""
     is_flag_or_override = "=" in word or word.startswith(("-", "+", "~"))
-    if not word or is_flag_or_override:
+    if not word or is_flag_or_override or re.search(_FILE, word):
         return None
     if word not in SUBCOMMANDS:
         hint = suggestion(word, SUBCOMMANDS)
-        raise InputError(f"'{word}' is neither a subcommand nor key=value; {hint}")
+        raise InputError(f"'{word}' is not a subcommand, a .yaml file or key=value; {hint}")
     return words.pop(index)
 
 

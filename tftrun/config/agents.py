@@ -23,13 +23,18 @@ def standalone_agent(composer: Composer, overrides: Sequence[str], task: Task, s
         if setting.swept:
             raise InputError(f"{key} has several values, and an agent takes one")
     values = first_values(settings)
-    spec = canonical_agent(composer.compose(values, added_keys(settings))["agent"])
+    draft = composer.draft(values, added_keys(settings))
+    world = {"env": {"arms": task.actions, "actions": task.actions}, "steps": task.horizon}
+    known = {**world, "seed": seed, "agent": draft.tree["agent"]}  # all that a formula may read
+    spec = canonical_agent(composer.resolve(draft._replace(tree=known))["agent"])
 
     stream = Stream(seed, "agent", range(1))
     agent, built = assemble_agent(spec, task, stream.rng)
     stream.rewind(0)
 
     ignored = IgnoredKeys()
-    ignored.note(dict(nested_specs({"agent": spec})), built, UserKeys(composer, values))
+    ignored.note(
+        dict(nested_specs({"agent": spec})), built, UserKeys(composer.catalog, draft, values)
+    )
     ignored.refuse()
     return agent

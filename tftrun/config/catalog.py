@@ -10,34 +10,68 @@ from pathlib import Path
 import yaml
 
 from tftrun.core.errors import InputError, suggestion
+from tftrun.core.files import portable
+from tftrun.store.cell import Config
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 BUILT_IN = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
 """A wheel has the folder inside the package, and a checkout has it beside the package."""
+PARTS = ("env", "drift", "agent")
+"""The groups of which a cell has one part each."""
+BUILT_IN_GROUPS = (*PARTS, "metrics", "study")
+_TOP_KEYS = (*Config.model_fields, "workers", "out", "report", "hydra")
+_CLASS = re.compile(r"[^\W\d]\w*([.:][^\W\d]\w*)+")
+_GROUP = re.compile(r"[\w-]+(/[\w-]+)*")
 
 
 class Catalog:
-    """The file of every option. A folder is a group, and each YAML file in it is an option."""
+    """The file of every option. A folder is a group, and each YAML file in it is an option.
 
-    def __init__(self, folders: Sequence[str | Path] = ()) -> None:
-        self.folders = [BUILT_IN, *(Path(folder).expanduser().resolve() for folder in folders)]
+    The folder `beside` an experiment file may hold anything, so it is never searched. Its
+    subfolders count as groups once something names them.
+    """
+
+    def __init__(self, folders: Sequence[str | Path] = (), beside: Path | None = None) -> None:
+        named = [Path(folder).expanduser().resolve() for folder in folders]
         self.groups: dict[str, dict[str, Path]] = {}
-        for folder in self.folders:
+        for folder in [BUILT_IN, *named]:
             if not folder.is_dir():
                 raise InputError(f"the config folder {folder} does not exist")
             for path in sorted(folder.rglob("*.yaml")):
                 self._add(path, folder)
-        del self.groups["."]  # files at the top, such as config.yaml, are not options
+
+        self._named = named
+        self._beside = [each for each in _folders_of(beside) if each not in (BUILT_IN, *named)]
+        self._looked_for: set[str] = set()
+        self.folders = [BUILT_IN, *named, *self._beside]
+        for group in list(self.groups):
+            self._look_beside(group)
 
     def _add(self, path: Path, folder: Path) -> None:
         group = path.parent.relative_to(folder)
-        if any(name.startswith(".") for name in group.parts):
-            return
+        if not group.parts or any(name.startswith(".") for name in group.parts):
+            return  # files at the top, such as config.yaml, are not options
         options = self.groups.setdefault(group.as_posix(), {})
         if options.setdefault(path.stem, path) != path:
             raise InputError(f"{path} has the name of an existing option; rename it")
         if folder != BUILT_IN:
             _check_byte_order_mark(path)
+
+    def _look_beside(self, group: str) -> None:
+        if group not in self._looked_for:
+            self._looked_for.add(group)
+            for folder in self._beside:
+                for path in sorted((folder / group).glob("*.yaml")):
+                    self.groups.setdefault(group, {}).setdefault(path.stem, path)
+
+    def is_group(self, key: str) -> bool:
+        """A part's subgroup needs no folder, since its option may be a class."""
+        if key in self.groups:
+            return True
+        if key in _TOP_KEYS or not _GROUP.fullmatch(key):
+            return False
+        self._look_beside(key)
+        return key in self.groups or key.partition("/")[0] in PARTS
 
     def options(self, group: str) -> dict[str, Path]:
         """The group's files, by the name of the option."""
@@ -45,11 +79,36 @@ class Catalog:
             raise InputError(f"unknown group '{group}'; {suggestion(group, self.groups)}")
         return self.groups[group]
 
+    def is_class(self, group: str, option: str) -> bool:
+        """Whether the option is a class, as `my_module.MyAgent` is, and has no file."""
+        takes_classes = group.partition("/")[0] in (*PARTS, "metrics")
+        has_file = option in self.groups.get(group, {}) or option.endswith((".yaml", ".yml"))
+        return takes_classes and not has_file and bool(_CLASS.fullmatch(option))
+
     def check(self, group: str, option: object) -> None:
         """Refuse an option that the group does not have."""
+        if isinstance(option, str) and self.is_class(group, option):
+            return
         if not isinstance(option, str) or option not in self.options(group):
-            hint = suggestion(str(option), self.groups[group])
+            hint = suggestion(str(option), self.options(group))
             raise InputError(f"{group} has no option '{option}'; {hint}")
+
+    def file_of(self, config_path: str) -> Path | None:
+        """The file that Hydra means by `agent/kalman`. It refuses one that would be misread."""
+        candidates = [folder / f"{config_path}.yaml" for folder in self.folders]
+        found = [path for path in candidates if path.is_file()]
+        if not found:
+            return None
+        is_option = "/" in config_path
+        for other in found[1:]:
+            if is_option and other.read_bytes() != found[0].read_bytes():
+                raise InputError(f"{portable(other)} has the name of an existing option; rename it")
+        _check_byte_order_mark(found[0])
+        return found[0]
+
+    def group_of(self, path: Path) -> str:
+        folder = max(filter(path.is_relative_to, self.folders), key=lambda each: len(each.parts))
+        return path.parent.relative_to(folder).as_posix()
 
     def describe(self, group: str, option: str) -> str:
         """The comment that opens the option's file."""
@@ -70,15 +129,13 @@ class Catalog:
 
     def shipped_namesakes(self, target: str) -> list[str]:
         """The built-in targets whose class has the same name as this one's."""
-        class_name = re.split("[.:]", target)[-1]
-        return sorted(each for each in self.shipped_targets if each.endswith(f".{class_name}"))
+        ending = f".{class_name(target)}"
+        return sorted(each for each in self.shipped_targets if each.endswith(ending))
 
     def module_folders(self) -> list[Path]:
-        """`_target_` may name modules in the working folder, and in or beside a config folder."""
-        users_folders = self.folders[1:]
-        if not users_folders:
-            return []
-        return [Path.cwd(), *users_folders, *(folder.parent for folder in users_folders)]
+        """Classes are imported from the working folder, from an experiment file's, and from in or
+        beside a config folder."""
+        return [*self._beside, Path.cwd(), *self._named, *(each.parent for each in self._named)]
 
     def _shipped_files(self) -> Iterator[Path]:
         for options in self.groups.values():
@@ -88,6 +145,24 @@ class Catalog:
 def as_list(option: object) -> list[object]:
     """The options in a choice, which for `metrics` may be one name or a list of them."""
     return option if isinstance(option, list) else [option]
+
+
+def class_name(target: str) -> str:
+    return re.split("[.:]", target)[-1]
+
+
+def may_name_a_class(override: str) -> bool:
+    """A quick test, which errs towards yes."""
+    key, _, value = override.partition("=")
+    return "_target_" in override or ("." not in key and bool(_CLASS.search(value)))
+
+
+def _folders_of(experiment: Path | None) -> list[Path]:
+    """A file in the `study` or `experiment` group of a config folder has that folder's options."""
+    if experiment is None:
+        return []
+    folder = experiment.absolute().parent.resolve()
+    return [folder, folder.parent] if folder.name in ("study", "experiment") else [folder]
 
 
 def _check_byte_order_mark(path: Path) -> None:

@@ -6,6 +6,7 @@ module calls Hydra's internals, and its tests hold it to the results of the publ
 """
 
 import dataclasses
+import json
 import math
 import re
 import warnings
@@ -18,23 +19,28 @@ from typing import Any, NamedTuple, Optional, Union
 
 import yaml
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.config_repository import CachingConfigRepository
+from hydra._internal.config_repository import CachingConfigRepository, IConfigRepository
 from hydra._internal.defaults_list import create_defaults_list
 from hydra._internal.utils import create_config_search_path
 from hydra.core.config_search_path import SearchPathQuery
-from hydra.core.default_element import ResultDefault
+from hydra.core.default_element import GroupDefault, ResultDefault
 from hydra.core.override_parser import types as grammar
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
+from hydra.plugins.config_source import ConfigResult
 from hydra.types import RunMode
 from hydra.version import setbase
 from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import OmegaConfBaseException
 
+from tftrun.config.catalog import BUILT_IN, Catalog, class_name
+from tftrun.config.interpolation import (
+    with_each_interpolation,
+    with_each_text,
+    with_quoted_formula,
+)
+from tftrun.config.trees import Tree, merge_into
 from tftrun.core.errors import InputError
-
-Tree = dict[str, Any]
-"""A config as plain dicts and lists. The YAML decides its shape, which is validated later."""
 
 MOST_CELLS = 10_000
 """The limit on a sweep. A longer `range()` is cut just past it, so that refusing it is quick."""
@@ -53,12 +59,53 @@ class Override(NamedTuple):
 
 def read_override(text: str, options_of: Callable[[str], Iterable[str]]) -> Override:
     """`options_of(group)` gives the names that `group=glob(...)` chooses from."""
-    parsed = _parse(text)
-    if parsed.is_delete() or parsed.package:
-        raise InputError(f"'{text}': keys cannot be deleted or moved; set a value instead")
-    swept = parsed.is_sweep_override()
-    values: list[object] = _swept_values(parsed, options_of) if swept else [parsed.value()]
-    return Override(values, swept, parsed.is_add() or parsed.is_force_add())
+    key, equals, value = text.partition("=")
+    masks = _Masks()
+    masked = with_each_interpolation(value, lambda each: masks.hide(with_quoted_formula(each)))
+    if "." not in key:  # the name of an option or a class may have any letters
+        masked = re.sub(r"[^\W\x00-\x7f]+", lambda letters: masks.hide(letters[0]), masked)
+    try:
+        parsed = _parse(key + equals + masked)
+        if parsed.package:
+            raise InputError(f"'{text}': a part cannot be moved with @ here; do that in its YAML")
+        swept = parsed.is_sweep_override()
+        values = _swept_values(parsed, options_of) if swept else [parsed.value()]
+    except InputError as error:
+        raise InputError(masks.restore(str(error))) from None
+    adds = parsed.is_add() or parsed.is_force_add()
+    return Override(with_each_text(values, masks.restore), swept, adds)
+
+
+class _Masks:
+    """Takes text past the grammar, which ends an interpolation at its first `}`."""
+
+    def __init__(self) -> None:
+        self._hidden: list[str] = []
+
+    def hide(self, text: str) -> str:
+        self._hidden.append(text)
+        return f"$masked{len(self._hidden) - 1}$"
+
+    def restore(self, text: str) -> str:
+        if not self._hidden:
+            return text
+        return re.sub(r"\$masked(\d+)\$", lambda mask: self._hidden[int(mask[1])], text)
+
+
+def as_override_value(value: object) -> str:
+    """The text that `read_override` reads as this value."""
+    if isinstance(value, list):
+        return f"[{','.join(map(as_override_value, value))}]"
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{key}:{as_override_value(value[key])}" for key in value) + "}"
+    if not isinstance(value, str):
+        return json.dumps(value)
+    is_word = re.fullmatch(r"(?a)[A-Za-z_/][\w./-]*", value)
+    if is_word and value.lower() not in ("true", "false", "null", "inf", "nan"):
+        return value
+    if with_each_interpolation(value, lambda each: "") == "" and value:
+        return value
+    return grammar.QuotedString(value, grammar.Quote.single).with_quotes()
 
 
 @cache
@@ -131,27 +178,73 @@ class Merged(NamedTuple):
     tree: Tree
     options: dict[str, str | None]
     """Each group's option, whether an override or a defaults list chose it."""
-    users_tree: Tree
-    """The merge of the user's own files alone."""
+    overridden: frozenset[str]
+    """The groups for which a file's defaults list has an `override`."""
+    classes: frozenset[str]
+    """The options that are classes."""
+    users: dict[Path, Tree]
+    """What each of the user's own files gave, in the order in which they were merged."""
+
+
+class _Files(CachingConfigRepository):
+    """The catalog's files, and one that is made up for each class that is given as an option."""
+
+    def __init__(self, delegate: IConfigRepository, catalog: Catalog) -> None:
+        super().__init__(delegate)
+        self._catalog = catalog
+        self._loaded: dict[str, ConfigResult | None] = {}
+
+    def is_class(self, config_path: str) -> bool:
+        group, _, option = config_path.rpartition("/")
+        return self._catalog.is_group(group) and self._catalog.is_class(group, option)
+
+    def group_exists(self, config_path: str) -> bool:
+        return self._catalog.is_group(config_path)
+
+    def load_config(self, config_path: str) -> ConfigResult | None:
+        if config_path not in self._loaded:
+            load = self._of_class if self.is_class(config_path) else self._of_file
+            self._loaded[config_path] = load(config_path)
+        return self._loaded[config_path]
+
+    def _of_class(self, config_path: str) -> ConfigResult:
+        group, _, target = config_path.rpartition("/")
+        spec: Tree = {"_target_": target}
+        config = OmegaConf.create({class_name(target): spec} if group == "metrics" else spec)
+        return ConfigResult("class", config_path, config, {"package": None}, defaults_list=[])
+
+    def _of_file(self, config_path: str) -> ConfigResult | None:
+        """Hydra's own groups are not composed here, so a choice of one is kept as a key."""
+        self._catalog.file_of(config_path)
+        loaded = self.delegate.load_config(config_path)
+        if loaded and loaded.defaults_list:
+            for entry in list(loaded.defaults_list):
+                if isinstance(entry, GroupDefault) and re.match("/?hydra/", str(entry.group)):
+                    loaded.defaults_list.remove(entry)
+                    choice = {"hydra": {str(entry.group).lstrip("/"): entry.value}}
+                    loaded.config = OmegaConf.merge(loaded.config, choice)
+        return loaded
 
 
 class ConfigLoader:
     """Reads the built-in config folder and the user's. It leaves Hydra's global instance alone."""
 
-    def __init__(self, built_in: Path, users_folders: Sequence[Path]) -> None:
+    def __init__(self, catalog: Catalog) -> None:
         setbase("1.3")
-        search_path = create_config_search_path(str(built_in))
-        for folder in users_folders:
+        search_path = create_config_search_path(str(BUILT_IN))
+        for folder in catalog.folders[1:]:
             search_path.prepend("user", f"file://{folder}", SearchPathQuery(provider="schema"))
-        self._built_in = built_in
+        self._catalog = catalog
         self._loader = ConfigLoaderImpl(search_path)
-        self._files = CachingConfigRepository(self._loader.repository)
+        self._files = _Files(self._loader.repository, catalog)
 
     def merge(self, choices: Sequence[str]) -> Merged:
         """Each choice is `group=option`. A group that no defaults list names is appended."""
         try:
             with warnings.catch_warnings(action="ignore"):
                 return self._merge(choices)
+        except InputError:
+            raise
         except yaml.MarkedYAMLError as error:
             mark = error.problem_mark
             place = f"{mark.name}, line {mark.line + 1}"
@@ -159,10 +252,11 @@ class ConfigLoader:
         except (HydraException, yaml.YAMLError, OSError, ValueError) as error:
             reason = str(error) or str(error.__cause__)
 
-        advice = re.search(r"To append to your default list use \+(\S+)", reason)
-        if advice and advice[1] in choices:
-            others = [choice for choice in choices if choice != advice[1]]
-            return self.merge([*others, f"+{advice[1]}"])
+        advice = re.search(r"To append to your default list use \+([^=]+=)", reason)
+        absent = [choice for choice in choices if advice and choice.startswith(advice[1])]
+        if absent:
+            others = [choice for choice in choices if choice not in absent]
+            return self.merge([*others, f"+{absent[0]}"])
         raise InputError(f"cannot compose {' '.join(choices)}: {_first_line(reason)}")
 
     def launcher_keys(self, overrides: Sequence[str], sweep_folder: Path) -> Tree:
@@ -182,18 +276,26 @@ class ConfigLoader:
         found = create_defaults_list(
             self._files, PRIMARY_CONFIG, overrides, prepend_hydra=False, skip_missing=False
         )
-        users_files = [file for file in found.defaults if not self._is_built_in(file)]
+        classes = set()
+        users: dict[Path, Tree] = {}
+        for file in found.defaults:
+            config_path = str(file.config_path)
+            path = self._catalog.file_of(config_path)
+            if self._files.is_class(config_path):
+                classes.add(config_path.rpartition("/")[2])
+            elif path and not path.is_relative_to(BUILT_IN):
+                merge_into(users.setdefault(path, {}), self._merge_files([file]))
+        made_by = found.overrides.override_metadata
         return Merged(
             tree=self._merge_files(found.defaults),
             options=found.overrides.known_choices,
-            users_tree=self._merge_files(users_files) if users_files else {},
+            overridden=frozenset(key for key in made_by if not made_by[key].external_override),
+            classes=frozenset(classes),
+            users=users,
         )
 
     def _merge_files(self, files: list[ResultDefault]) -> Tree:
         return _as_tree(self._loader._compose_config_from_defaults_list(files, self._files))
-
-    def _is_built_in(self, file: ResultDefault) -> bool:
-        return (self._built_in / f"{file.config_path}.yaml").exists()
 
 
 def _as_tree(config: DictConfig, resolve: bool = False) -> Tree:

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
-from tftrun.config.hydra_adapter import ConfigLoader, Tree, submitit_plugin
+from tftrun.config.hydra_adapter import ConfigLoader, submitit_plugin
+from tftrun.config.trees import Tree
 from tftrun.core.errors import InputError
 from tftrun.runners.capacity import usable_cores
 from tftrun.runners.cluster import Launcher
@@ -15,11 +16,7 @@ CLUSTERS = {"SlurmLauncher": "slurm", "LocalLauncher": "local"}
 """submitit's name for the cluster of each of the plugin's classes."""
 SIGNAL_SECONDS = 10
 """How long before its time is up a job is told to end. It has nothing to save."""
-
-
-def is_for_hydra(override: str) -> bool:
-    """Whether the override is of Hydra's own config, and not of the experiment's."""
-    return bool(re.match(r"[+~]*hydra[./]", override))
+_EQUIVALENTS = "use workers=, or hydra/launcher=submitit_slurm"
 
 
 def read_launcher(
@@ -36,7 +33,7 @@ def read_launcher(
     if kind == "BasicLauncher":
         return None
     if kind not in CLUSTERS:
-        raise InputError(f"{kind} is not supported: use workers=, or hydra/launcher=submitit_slurm")
+        raise InputError(f"{kind} is not supported: {_EQUIVALENTS}")
     cluster = CLUSTERS[kind]
     _check_sizes(keys)
 
@@ -64,8 +61,8 @@ def read_launcher(
 
 
 def _check_override(text: str) -> None:
-    if not re.match(r"\+*hydra[./]launcher[.=]", text):
-        raise InputError(f"'{text}': tftrun takes only Hydra's launcher; out= sets the folder")
+    if re.match(r"\+*hydra/launcher=(joblib|ray|rq)", text):
+        raise InputError(f"{text} is not supported: {_EQUIVALENTS}")
     if re.match(r"\++hydra\.launcher\.\w+=", text):
         raise InputError(f"'{text}': a launcher takes only its own keys, so drop the +")
     if "=submitit" in text and not find_spec("submitit"):

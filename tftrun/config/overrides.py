@@ -2,7 +2,8 @@
 
 A value follows Hydra's grammar, unless its key names a file. The grammar rejects spaces, accents
 and `~`, and would take `a,b.csv` for a sweep and `2024` for a number, so a path is read as it is
-typed. A key names a file if its part's constructor annotates it as a `pathlib.Path`.
+typed, unless its commas part the names of files. A key names a file if its part's constructor
+annotates it as a `pathlib.Path`.
 """
 
 import math
@@ -14,14 +15,19 @@ from itertools import product
 from typing import Any, NamedTuple, get_args, get_origin
 
 from tftrun.config.catalog import Catalog, as_list
-from tftrun.config.compose import Composer
-from tftrun.config.hydra_adapter import MOST_CELLS, Tree, read_override
+from tftrun.config.compose import DELETED, REQUIRED_GROUPS, Composer
+from tftrun.config.hydra_adapter import MOST_CELLS, read_override
+from tftrun.config.interpolation import with_each_interpolation
+from tftrun.config.trees import Tree
 from tftrun.core.errors import InputError
 from tftrun.engine.parameters import arguments, file_keys, part_class
 from tftrun.store.cell import Spec
 
 NESTED_ASSIGNMENT = re.compile(r"\+{0,2}[\w$-]+(\.[\w$-]+)+=")
 """The start of an override of a key within a group, such as `+env.file=`."""
+_SPACE = "\0"
+"""Stands for a space that does not end a word. No command can hold it."""
+_LISTED_PATH = re.compile(r"""(?:^|,) *('[^']*'|"[^"]*"|[^,]*)(?=,|$)""")
 
 
 class Setting(NamedTuple):
@@ -32,7 +38,9 @@ class Setting(NamedTuple):
     adds: bool = False
     """Written with `+`. A key need not be in the YAML, and `metrics` keeps those chosen before."""
     is_path: bool = False
-    """The one value is a path, or None."""
+    """Each value is a path, or None."""
+    in_file: bool = False
+    """Given by a file, and not typed."""
 
 
 def parse(overrides: Sequence[str], composer: Composer) -> dict[str, Setting]:
@@ -44,15 +52,15 @@ def parse(overrides: Sequence[str], composer: Composer) -> dict[str, Setting]:
     for override in sorted(overrides, key=_reading_order):
         key = key_of(override)
         setting = _read(override, settings, composer)
-        if setting.adds and key in settings and key in composer.catalog.groups:
+        if setting.adds and key in settings and composer.catalog.is_group(key):
             setting = _added(settings[key], setting, key)
         settings[key] = setting
     return {key: settings[key] for key in map(key_of, overrides)}
 
 
 def key_of(override: str) -> str:
-    """`env.file`, of `+env.file=a.csv`."""
-    return override.partition("=")[0].lstrip("+")
+    """`env.file`, of `+env.file=a.csv` or `~env.file`."""
+    return override.partition("=")[0].lstrip("+~")
 
 
 def added_keys(settings: dict[str, Setting]) -> frozenset[str]:
@@ -66,9 +74,11 @@ def first_values(settings: dict[str, Setting]) -> Tree:
 
 
 def split(line: str) -> list[str]:
-    """A line of overrides as a shell would split it."""
+    """A line of overrides as a shell would split it, but that `${...}` may hold spaces."""
+    unescaped = line.replace("\\${eval:", "${eval:")  # as a shell does between double quotes
+    joined = with_each_interpolation(unescaped, lambda each: re.sub(r"\s", _SPACE, each))
     try:
-        return shlex.split(line)
+        return [word.replace(_SPACE, " ") for word in shlex.split(joined)]
     except ValueError as error:
         raise InputError(f"cannot read '{line}': {error}") from None
 
@@ -91,28 +101,41 @@ def _reading_order(override: str) -> tuple[int, bool]:
 def _read(override: str, earlier: dict[str, Setting], composer: Composer) -> Setting:
     key = key_of(override)
     group = key.replace(".", "/")
+    if override.startswith("~"):
+        return _deletion(override, composer.catalog)
     if group != key and group in composer.catalog.groups:
         raise InputError(f"'{key}' is a group: write {override.replace(key, group)}")
     if key == "out" and "=" in override:
-        return _as_path(override)
+        return as_path(override)
     if not NESTED_ASSIGNMENT.match(override) or key.endswith("._target_"):
         return _by_grammar(override, composer.catalog)
 
     answers, errors = _ask_parts(override, earlier, composer)
     if answers == {True}:
-        return _as_path(override)
+        return _as_paths(override)
     try:
         setting = _by_grammar(override, composer.catalog)
     except InputError:
         if errors and not answers:  # it may be a good path, under a wrong key or option
             raise errors[0] from None
         raise
-    if True in answers and setting.values != _as_path(override).values:
+    if True in answers and setting.values != _as_paths(override).values:
         raise InputError(
             f"{key} names a file in only some of the swept options, so '{override}' can be read "
             "in two ways; give those options a command of their own"
         )
     return setting
+
+
+def _deletion(override: str, catalog: Catalog) -> Setting:
+    """`~group` chooses no option, and `~key` leaves the key to its default."""
+    key = key_of(override)
+    if "=" in override:
+        raise InputError(f"'{override}': write ~{key}, without a value")
+    if key in REQUIRED_GROUPS:
+        plain = {"drift": ", such as drift=none", "metrics": ", such as metrics=basic"}
+        raise InputError(f"'{override}': every cell has one; choose another{plain.get(key, '')}")
+    return Setting([None if catalog.is_group(key) else DELETED])
 
 
 def _ask_parts(
@@ -127,7 +150,7 @@ def _ask_parts(
     deciding = {
         other: setting
         for other, setting in earlier.items()
-        if other in composer.catalog.groups
+        if composer.catalog.is_group(other)
         or key.startswith(f"{other}.")
         or other == f"{owner}._target_"
     }
@@ -160,11 +183,27 @@ def _allows_several(annotation: object) -> bool:
     return any(map(_allows_several, get_args(annotation)))
 
 
-def _as_path(override: str) -> Setting:
-    text = override.partition("=")[2]
+def as_path(override: str) -> Setting:
+    """One path, as it is typed."""
+    return Setting([_path(override.partition("=")[2])], adds=override.startswith("+"), is_path=True)
+
+
+def _as_paths(override: str) -> Setting:
+    """Commas part a sweep's paths, unless the whole names a file, or none of its pieces does."""
+    whole = as_path(override)
+    pieces = [_path(piece) for piece in _LISTED_PATH.findall(override.partition("=")[2])]
+    if len(pieces) < 2 or _exists(whole.values[0]) or not any(map(_exists, pieces)):
+        return whole
+    return whole._replace(values=pieces, swept=True)
+
+
+def _path(text: str) -> str | None:
     unquoted = re.sub(r"""^(['"])(.*)\1$""", r"\2", text)
-    path = None if text == "null" else os.path.expanduser(unquoted)  # noqa: PTH111 - never raises
-    return Setting([path], adds=override.startswith("+"), is_path=True)
+    return None if text == "null" else os.path.expanduser(unquoted)  # noqa: PTH111 - never raises
+
+
+def _exists(path: str | None) -> bool:
+    return path is not None and os.path.exists(path)  # noqa: PTH110 - never raises
 
 
 def _by_grammar(override: str, catalog: Catalog) -> Setting:

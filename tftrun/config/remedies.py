@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from tftrun.config.compose import Composer, Tree
+from tftrun.config.compose import Composer
+from tftrun.config.trees import Tree
 from tftrun.core.agent import Agent
 from tftrun.core.capability import declaration, missing, with_inherited
 from tftrun.core.part import Part, is_built_in
@@ -19,6 +20,7 @@ def remedies(
     refused: Config,
     to_config: Callable[[Tree], Config],
 ) -> str:
+    composer = Composer(composer.catalog)  # an experiment file's keys suit only its own options
     role = declaration(error.needed).provider
     suited = list(_suited_agents(composer, error.present))
     providers = _providers(composer, error.needed, to_config)

@@ -2,16 +2,29 @@
 
 import os
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from tftrun.config.catalog import Catalog
-from tftrun.config.compose import LAUNCH_KEYS, Composer
-from tftrun.config.launcher import is_for_hydra, read_launcher
-from tftrun.config.overrides import Setting, added_keys, first_values, key_of, parse
+from tftrun.config.blame import naming_the_file
+from tftrun.config.catalog import Catalog, may_name_a_class
+from tftrun.config.compose import LAUNCH_KEYS, Composer, Draft
+from tftrun.config.experiment_file import is_file_name, read_experiment, search_path
+from tftrun.config.hydra_adapter import as_override_value
+from tftrun.config.hydra_keys import (
+    HydraKeys,
+    from_command,
+    from_files,
+    is_for_hydra,
+    launcher_overrides,
+)
+from tftrun.config.interpolation import resolve
+from tftrun.config.launcher import read_launcher
+from tftrun.config.overrides import Setting, added_keys, first_values, key_of, parse, split
+from tftrun.config.trees import Tree, leaves
 from tftrun.core.errors import InputError
 from tftrun.core.files import portable
 from tftrun.core.types import WHOLE
@@ -20,7 +33,7 @@ from tftrun.engine.users.workspace import importing_from
 from tftrun.runners.cluster import Cluster
 from tftrun.runners.pool import Pool
 from tftrun.runners.runner import Runner
-from tftrun.store.cell import digest, slug
+from tftrun.store.cell import digest, role_of, slug
 
 
 class _LaunchKeys(BaseModel):
@@ -29,74 +42,212 @@ class _LaunchKeys(BaseModel):
 
 
 class Request:
-    """A command's overrides, read and checked. Making one runs nothing and writes nothing."""
+    """A command's overrides, read and checked. Making one runs nothing and writes nothing.
+
+    The first override may be an experiment file. `agents` gives each agent's own overrides, by
+    its name.
+    """
 
     def __init__(
         self,
         overrides: Sequence[str],
         may_sweep: bool = True,
         config_dirs: Sequence[str | Path] = (),
+        agents: Mapping[str, str] = {},
     ) -> None:
-        self.composer = Composer(Catalog(config_dirs))
-        for_hydra = [text for text in overrides if is_for_hydra(text)]
+        self.file, overrides = _without_file(overrides)
+        self.composer = _composer(self.file, config_dirs)
+        self.config_dirs = [portable(folder) for folder in config_dirs]
+        self.agents = {name: split(line) for name, line in agents.items()}
+        typed_keys = from_command([text for text in overrides if is_for_hydra(text)])
         overrides = [text for text in overrides if not is_for_hydra(text)]
-        self.settings = _parse_in_workspace(overrides, self.composer)
-        _check_sweeps(self.settings, may_sweep)
+
+        with self._workspace(overrides):
+            self._typed = parse(overrides, self.composer)
+            self._typed_sweeps = self._sweeps_of(overrides)
+            with self._reading_file():
+                files_keys = self._files_hydra_keys()
+                mode = typed_keys.mode or files_keys.mode
+                params = {} if mode == "RUN" else files_keys.params
+                from_file = self._overrides_in_file(params)
+                self.settings = self._parse(from_file, overrides) if from_file else self._typed
+                self.sweeps = self._sweeps_of(overrides, from_file)
+                """The settings of each of `agents`, or else the command's, under the name ""."""
+                draft = self._first_draft(next(iter(self.sweeps.values())))
+
+        _check_sweeps(self.settings, may_sweep or mode == "MULTIRUN" or bool(params))
         self.added = added_keys(self.settings)
         study = self.settings.get("study")
         self.studies: list[str | None] = study.values if study else [None]
         """None stands for the command's own cells."""
-        self.words = self._recorded_words(overrides, config_dirs)
+        self._check_studies()
+        self.words = self._recorded_words(overrides)
 
-        tree = self.composer.compose(first_values(self.settings), self.added)
-        launch = validate(_LaunchKeys, {key: tree[key] for key in LAUNCH_KEYS})
-        self.out = Path(launch.out) if launch.out else self._default_out()
-        launcher = read_launcher(self.composer.loader, for_hydra, self.out, launch.workers)
+        with self._reading_file():
+            self.report: Tree = draft.sections.get("report") or {}
+            """The `report:` section of an ordinary config, as it is written."""
+            if not isinstance(self.report, dict):
+                raise InputError("report must hold keys and values")
+            launch = self._launch_keys(draft, typed_keys, files_keys, mode)
+            self.out = Path(launch.out).expanduser() if launch.out else self._default_out()
+            self.launcher = launcher_overrides(files_keys, typed_keys)
+            launcher = read_launcher(self.composer.loader, self.launcher, self.out, launch.workers)
         self.runner: Runner = Cluster(launcher, self.out) if launcher else Pool(launch.workers)
+        self.launch = launch.model_dump()
+        """`workers` and `out`, with None for each that is left to tftrun."""
 
     @property
     def command(self) -> str:
         """Reproduces the results anywhere, so it leaves out the folder, workers and launcher."""
         names = sorted(self.composer.variables & os.environ.keys())
         variables = [f"{name}={shlex.quote(os.environ[name])}" for name in names]
-        return " ".join([*variables, shlex.join(self.words)])
+        return " ".join(
+            [*variables, self._python_call() if self.agents else shlex.join(self.words)]
+        )
 
-    def _recorded_words(
-        self, overrides: Sequence[str], config_dirs: Sequence[str | Path]
-    ) -> list[str]:
-        words = ["tftrun"]
-        for folder in config_dirs:
-            words += ["--config-dir", portable(folder)]
-        if any(setting.swept for setting in self.settings.values()):
-            words.append("-m")
-        for override in overrides:
-            key = key_of(override)
+    def _workspace(self, overrides: Sequence[str]) -> AbstractContextManager[None]:
+        """Reading a part's keys imports its class, which must leave no trace if it is the user's.
+
+        A request for built-in parts opens no workspace. `tftrun.sde` makes those, and may be
+        called from a user's part, whose own workspace another one would disturb.
+        """
+        has_own_parts = self.file or self.config_dirs or self.agents
+        if has_own_parts or any(map(may_name_a_class, overrides)):
+            return importing_from(self.composer.catalog.module_folders())
+        return nullcontext()
+
+    @contextmanager
+    def _reading_file(self) -> Iterator[None]:
+        typed = [key for sweep in self._typed_sweeps.values() for key in sweep]
+        with naming_the_file(self.composer.file.label, typed, written={}):
+            yield
+
+    def _first_draft(self, settings: dict[str, Setting]) -> Draft:
+        return self.composer.draft(first_values(settings), added_keys(settings))
+
+    def _files_hydra_keys(self) -> HydraKeys:
+        """Typed keys are left out here, since they may be of an option that the sweeper chooses."""
+        is_group = self.composer.catalog.is_group
+        options = {key: setting for key, setting in self._typed.items() if is_group(key)}
+        return from_files(self._first_draft(options).sections.get("hydra", {}))
+
+    def _overrides_in_file(self, params: Mapping[str, str]) -> list[str]:
+        """What the file says that belongs among the settings: its sweep, and what a study reads."""
+        file = self.composer.file
+        overrides = [f"{key}={text}" for key, text in params.items()]
+        if file.study:
+            return [f"study={as_override_value(file.study)}", *overrides]
+        if not (file.choices.get("study") or "study" in self._typed or "study" in params):
+            return overrides
+        keys = {key: value for key, value in leaves(file.keys) if role_of(key) != "hydra"}
+        parts = {group: spec["name"] for group, spec in file.parts.items()}
+        written = {key: value for key, value in keys.items() if role_of(key) != "report"}
+        for key, value in (file.choices | parts | written).items():
             if key not in LAUNCH_KEYS:
-                words.append(_portable(override) if self.settings[key].is_path else override)
-        return words
+                overrides.insert(0, f"{key}={as_override_value(value)}")
+        return overrides
+
+    def _parse(self, from_file: Sequence[str], typed: Sequence[str]) -> dict[str, Setting]:
+        settings = parse([*from_file, *typed], self.composer)
+        for key in set(map(key_of, from_file)) - set(map(key_of, typed)):
+            settings[key] = settings[key]._replace(in_file=True)
+        return settings
+
+    def _sweeps_of(
+        self, overrides: Sequence[str], from_file: Sequence[str] = ()
+    ) -> dict[str, dict[str, Setting]]:
+        sweeps = {}
+        for name, words in (self.agents or {"": []}).items():
+            for word in words:
+                if is_for_hydra(word) or key_of(word) in (*LAUNCH_KEYS, "study"):
+                    raise InputError(f"agent '{name}': {word} is for the whole call; move it there")
+            try:
+                sweeps[name] = self._parse(from_file, [*overrides, *words])
+            except InputError as error:
+                raise InputError(f"agent '{name}': {error}") if name else error from None
+        return sweeps
+
+    def _check_studies(self) -> None:
+        file = self.composer.file
+        if file.study and self.studies != [file.study]:
+            raise InputError(f"{file.label} is a study itself, so drop study=")
+        if self.agents and self.studies != [None]:
+            raise InputError("a study names its own agents; drop agents=, or add them to its file")
+
+    def _launch_keys(
+        self, draft: Draft, typed_keys: HydraKeys, files_keys: HydraKeys, mode: str | None
+    ) -> _LaunchKeys:
+        """The command's folder wins over a file's, and `out` over Hydra's names for it."""
+        is_swept = any(setting.swept for setting in self.settings.values())
+        is_multirun = mode == "MULTIRUN" or is_swept or self.studies != [None]
+        tree = dict(draft.tree)
+        if "out" not in self._typed:
+            typed, in_file = typed_keys.folder(is_multirun), files_keys.folder(is_multirun)
+            tree["out"] = typed or (in_file if tree["out"] is None else tree["out"])
+        return validate(_LaunchKeys, resolve(tree, LAUNCH_KEYS, self.composer.now))
+
+    def _recorded_words(self, overrides: Sequence[str]) -> list[str]:
+        words = ["tftrun"]
+        for folder in self.config_dirs:
+            words += ["--config-dir", folder]
+        if any(setting.swept for setting in self._typed.values()):
+            words.append("-m")
+        self._recorded = [self.composer.file.label] if self.file else []
+        self._recorded += _portable(overrides, self._typed)
+        return words + self._recorded
+
+    def _python_call(self) -> str:
+        agents = {
+            name: shlex.join(_portable(words, self.sweeps[name]))
+            for name, words in self.agents.items()
+        }
+        folders = [f"config_dir={folder!r}" for folder in self.config_dirs]
+        arguments = [repr(shlex.join(self._recorded)), *folders, f"agents={agents!r}"]
+        return f"tftrun.run({', '.join(arguments)})"
 
     def _default_out(self) -> Path:
-        """Named from the command, in any order of its words, so that repeating it resumes it."""
-        keys = sorted(self.settings.keys() - LAUNCH_KEYS)
-        asked = {key: self.settings[key].values for key in keys}
-        options: list[str] = []
-        for key in keys:
-            if key in self.composer.catalog.groups:
-                options += map(str, asked[key])
-        return Path("outputs") / f"{slug(*options) or 'run'}-{digest(repr(asked), 8)}"
+        """Named from the command, in any order of its words, so that repeating it resumes it.
+
+        A file counts by its path, so that after an edit only the changed cells are played.
+        """
+        asked = _asked(self._typed)
+        names: list[str] = [self.file.stem] if self.file else []
+        for key, values in asked.items():
+            if self.composer.catalog.is_group(key):
+                names += map(str, values)
+        identity = repr(asked)
+        if self.file:
+            identity += os.path.relpath(self.file.resolve())
+        if self.agents:
+            names += self.agents
+            identity += repr(
+                sorted((name, _asked(self._typed_sweeps[name])) for name in self.agents)
+            )
+        return Path("outputs") / f"{slug(*names) or 'run'}-{digest(identity, 8)}"
 
 
-def _parse_in_workspace(overrides: Sequence[str], composer: Composer) -> dict[str, Setting]:
-    """Reading a part's keys imports its class, which must leave no trace if it is the user's.
+def _without_file(words: Sequence[str]) -> tuple[Path | None, Sequence[str]]:
+    files = [word for word in words if is_file_name(word)]
+    if len(files) > 1:
+        raise InputError(
+            f"give one experiment file, not {' and '.join(files)}; "
+            "a file takes in another through its defaults list"
+        )
+    if not files:
+        return None, words
+    path = Path(os.path.expanduser(files[0]))  # noqa: PTH111 - never raises
+    return path, [word for word in words if word != files[0]]
 
-    A request for built-in parts opens no workspace. `tftrun.sde` makes those, and may be called
-    from a user's part, whose own workspace another one would disturb.
-    """
-    folders = composer.catalog.module_folders()
-    if not folders and not any("_target_" in text for text in overrides):
-        return parse(overrides, composer)
-    with importing_from(folders):
-        return parse(overrides, composer)
+
+def _composer(file: Path | None, config_dirs: Sequence[str | Path]) -> Composer:
+    if file is None:
+        return Composer(Catalog(config_dirs))
+    catalog = Catalog([*config_dirs, *search_path(file)], beside=file)
+    return Composer(catalog, read_experiment(file, catalog))
+
+
+def _asked(settings: dict[str, Setting]) -> dict[str, list[object]]:
+    return {key: settings[key].values for key in sorted(settings.keys() - LAUNCH_KEYS)}
 
 
 def _check_sweeps(settings: dict[str, Setting], may_sweep: bool) -> None:
@@ -107,6 +258,16 @@ def _check_sweeps(settings: dict[str, Setting], may_sweep: bool) -> None:
             raise InputError(f"{key} has several values: add -m to sweep, or [ ] for a list")
 
 
-def _portable(override: str) -> str:
-    key, _, path = override.partition("=")
-    return f"{key}={portable(path)}" if Path(path).is_absolute() else override
+def _portable(overrides: Sequence[str], settings: dict[str, Setting]) -> Iterator[str]:
+    """The overrides that the results depend on, with no path that is absolute needlessly."""
+    for override in overrides:
+        if key_of(override) in LAUNCH_KEYS:
+            continue
+        key, _, text = override.partition("=")
+        setting = settings[key_of(override)]
+        if setting.is_path and setting.swept:
+            yield f"{key}={','.join(as_override_value(portable(path)) for path in setting.values)}"
+        elif setting.is_path and Path(text).is_absolute():
+            yield f"{key}={portable(text)}"
+        else:
+            yield override

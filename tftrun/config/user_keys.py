@@ -3,7 +3,8 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping
 
-from tftrun.config.compose import Composer
+from tftrun.config.catalog import Catalog
+from tftrun.config.compose import DELETED, Draft
 from tftrun.core.errors import InputError
 from tftrun.core.part import Part, parts_within
 from tftrun.engine.assemble import Parts
@@ -14,10 +15,11 @@ from tftrun.store.cell import Config, Spec, is_of_world, is_spec, settings
 class UserKeys:
     """The keys that one cell's overrides and the user's own files set."""
 
-    def __init__(self, composer: Composer, values: dict[str, object]) -> None:
-        self.catalog = composer.catalog
-        self.overridden = _with_parents(settings(values))
-        self.in_files = _with_parents(composer.written(values))
+    def __init__(self, catalog: Catalog, draft: Draft, values: dict[str, object]) -> None:
+        self.catalog = catalog
+        given = {key: value for key, value in values.items() if value is not DELETED}
+        self.overridden = _with_parents(settings(given))
+        self.in_files = _with_parents(draft.written)
 
     def __contains__(self, key: str) -> bool:
         return key in self.overridden or key in self.in_files
