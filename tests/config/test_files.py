@@ -279,8 +279,8 @@ def test_a_formula_sees_what_is_played():
     assert one(f"{window} env=replay env.path=t.csv").agent["window"] == 43
     agent = one("env=replay env.path=t.csv agent=kalman agent.q=${eval:'agent.sigma/2'}").agent
     assert agent["q"] == agent["sigma"] / 2 > 5
-    alone = tftrun.build_agent(f"{window}", tftrun.Task(actions=3, steps=7))
-    assert alone.window == 10
+    alone = tftrun.build_agent("agent.alpha=${eval:'1/(env.arms+steps)'}", tftrun.Task(3, steps=7))
+    assert alone.alpha == 0.1
 
 
 @pytest.mark.parametrize(
@@ -297,7 +297,7 @@ def test_a_formula_sees_what_is_played():
         ("1; 2", "not a formula"),
         ("sqrt(-1)", "domain"),
         ("[1]", "should be a valid number; it comes from"),
-        ("sqrt", "which no key takes"),
+        ("1j", "which no key takes"),
         ("1e308*10", "too large"),
         ("9**9**9", "too large"),
         ("round(5, -10**9)", "too large"),

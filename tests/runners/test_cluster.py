@@ -258,7 +258,7 @@ def test_a_file_system_without_locks_is_refused(monkeypatch):
         (f"{LOCAL} out=100%j", "as a pattern"),
         (f"{SLURM} hydra.launcher.max_num_timeout=3", "has no effect"),
         (f"{SLURM} hydra.launcher.timeout_min=2 hydra.launcher.signal_delay_s=120", "no time"),
-        ("hydra.sweep.dir=o", "out= sets the folder"),
+        ("hydra.job.chdir=true", "out= sets the results folder"),
     ],
 )
 def test_a_bad_launcher_is_refused(line, cause):
