@@ -30,6 +30,8 @@ class Cycle(Agent):
     def policy(self, cue):
         arm = self.t % self.array.shape[-1]
         if self.form == 1 or (self.form == 2 and self.t % 3 == 0):
+            if self.t % 4 == 3:
+                return np.where(arm < 0, 0, arm)
             return arm if self.t % 2 else np.int32(arm)
         self.array[:] = 0.0
         self.array[..., arm] = 1.0

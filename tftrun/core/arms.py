@@ -26,7 +26,11 @@ class PolicyPart(Part):
     def _policy_as_array(self, *arguments: object, **keywords: object) -> object:
         """Takes the place of `policy`, on an instance that `accept_arms` has been given."""
         returned = self._own_policy(*arguments, **keywords)
-        if isinstance(returned, np.ndarray) or not isinstance(returned, Number | np.bool_):
+        if isinstance(returned, np.ndarray):
+            if returned.ndim > 0:
+                return returned
+            returned = returned[()]  # `np.where` gives a number in this form
+        if not isinstance(returned, Number | np.bool_):
             return returned  # the environment judges it
         arms = self._one_hot.shape[-1]
         if is_integer(returned) and 0 <= int(returned) < arms:

@@ -1,10 +1,12 @@
 """Keeps the raw steps of a cell's first runs, for `log=N`.
 
 A step's action and propensity travel through the buffer as two more gauges, after the metrics'.
-Without `log` they are absent, and the loop is as it would be without this module.
+Without `log` they are absent, and the loop is as it would be without this module. Where the
+functions below test a type, kernels run a version from `jit/step_log.py`.
 """
 
 import math
+from numbers import Real
 
 import numpy as np
 
@@ -48,21 +50,26 @@ class ActionRecorder:
 
     def record(self, env: Env, agent: Agent, policy: Array, outcome: Feedback) -> None:
         self.action = action_of(outcome)
-        self.propensity = getattr(outcome, "propensity", math.nan)
+        self.propensity = propensity_of(outcome)
         if math.isnan(self.propensity):
             self.propensity = probability_of(self.action, policy)
 
 
 @compiled
 def action_of(outcome: Feedback) -> float:
-    """Kernels choose by the outcome's type; see `jit/step_log.py`."""
     action = getattr(outcome, "action", None)
     return float(action) if is_integer(action) else math.nan
 
 
 @compiled
+def propensity_of(outcome: Feedback) -> float:
+    propensity = getattr(outcome, "propensity", None)
+    return float(propensity) if isinstance(propensity, Real) else math.nan
+
+
+@compiled
 def probability_of(action: float, policy: Array) -> float:
-    """NaN unless the policy is a vector with an entry for the action. Kernels choose likewise."""
+    """NaN unless the policy is a vector with an entry for the action."""
     if np.ndim(policy) == 1 and 0 <= action < len(policy):
         return float(policy[int(action)])
     return math.nan

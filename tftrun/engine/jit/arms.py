@@ -39,11 +39,17 @@ def version_for_arms(function: Function, arguments: tuple[types.Type, ...]) -> F
     """What to compile for the functions that take either an arm or an array."""
     if function is draw:
         return draw_arm if isinstance(arguments[0], types.Integer) else draw_from_array
-    if function is _as_array and isinstance(arguments[0], types.Integer):
+    return _converter(arguments[0]) if function is _as_array else function
+
+
+def _converter(returned: types.Type) -> Function:
+    if isinstance(returned, types.Integer):
         return _from_arm
-    if function is _as_array and isinstance(arguments[0], types.Number | types.Boolean):
+    if isinstance(returned, types.Number | types.Boolean):
         return _from_other_number
-    return function
+    if isinstance(returned, types.Array) and returned.ndim == 0:
+        return _from_wrapped_number
+    return _as_array
 
 
 @cache
@@ -97,6 +103,10 @@ def _from_arm(arm: int, part: PolicyPart) -> Array:
     if not 0 <= arm < part._one_hot.shape[-1]:
         raise PolicyError
     return one_hot(arm, part._one_hot)
+
+
+def _from_wrapped_number(wrapped: Array, part: PolicyPart) -> Array:
+    return _as_array(wrapped[()], part)
 
 
 def _from_other_number(number: float, part: PolicyPart) -> Array:
