@@ -168,7 +168,8 @@ def test_an_environment_with_its_own_kind_of_policy_gets_the_number_as_it_is():
         env="Till",
         agent="Seven",
     )
-    assert run_own(f"env=mine agent=mine {SMALL}").one().runs.reward.tolist() == [7, 7]
+    cell = run_own(f"env=mine agent=mine {SMALL} compile=false").one()
+    assert cell.runs.reward.tolist() == [7, 7]
 
 
 class Stay(Agent):
