@@ -33,6 +33,12 @@ class Flat(Drift):
     def offset(self, t, i):
         return self.level
 """
+WIDE = """\
+# @package _global_
+defaults: [override /drift: jumps, override /hydra/launcher: basic]
+env: {arms: 9}
+hydra: {sweeper: {params: {seed: '1,2'}}}
+"""
 
 
 def request(line, **options):
@@ -87,6 +93,11 @@ def test_a_class_is_an_option_whose_keys_are_its_arguments():
         ("~agent.alpha", "agent.alpha needs a value"),
         ("absent.yaml", "cannot read absent.yaml"),
         ("a.yaml b.yml", "one experiment file"),
+        ("--info", "tftrun list shows"),
+        ("--cfg hydra", "--cfg job prints"),
+        ("--resolve", "goes with --cfg job"),
+        ("-cn absent", "there is no absent.yaml"),
+        ("-c job steps=${eval:1/0}", "division by zero"),
         ("hydra/sweeper=optuna", "call tftrun.run from Optuna"),
         ("hydra/launcher=joblib", "use workers="),
         ("hydra.job.chdir=true", "out= sets the results folder"),
@@ -134,15 +145,7 @@ FILES = {
 def project():
     """A folder that holds much besides the experiment."""
     write("é p/base.yml", "defaults: [agent: kalman]\nseed: 3")
-    write(
-        "é p/experiment/wide.yaml",
-        """\
-        # @package _global_
-        defaults: [override /drift: jumps, override /hydra/launcher: basic]
-        env: {arms: 9}
-        hydra: {sweeper: {params: {seed: '1,2'}}}
-        """,
-    )
+    write("é p/experiment/wide.yaml", WIDE)
     for name in ("config", "runs/a", "env/lib/a", "other/agent/kalman", "study/league"):
         write(f"é p/{name}.yaml", "\ufeff# @package\n[broken")
     return "'é p/my paper.yml'"
@@ -367,3 +370,88 @@ def test_a_sweep_over_files(text, paths):
     assert asked.settings["env.path"].values == paths
     again = [word for word in asked.words[1:] if word != "-m"]
     assert Request(again).settings == asked.settings
+
+
+TABLE = "a,b,c\n" + "500,520,480\n530,490,510\n" * 20
+PRINTED = [
+    "agent=kalman env.means=[0,1] drift=periodic metrics=spectral",
+    "env=newcomb agent=infrabayes",
+    "env=bernoulli agent=m_ucb ~agent/detector agent.explore.c=${eval:'1/env.arms'}",
+    "env=replay env.path=1e3.csv agent=ucb",
+    """-m env=replay "env.path=1e3.csv,'é,b.csv'" agent=kalman""",
+    "-m agent=kalman,ucb env=bandit,bernoulli +metrics=spectral",
+    "-m agent=sw_ucb steps=10,20 agent.window=3,${eval:'max(2, steps//2)'}",
+    "-m --config-dir own/conf agent=eager,ucb drift=mine.Flat",
+    "-m own/a.yaml drift=none,mine.Flat T=8,9",
+    "-m own/a.yaml +experiment=wide agent=kalman,ucb seed=7",
+    "own/a.yaml +experiment=wide",
+]
+
+
+@pytest.mark.parametrize("line", PRINTED)
+def test_the_printed_config_gives_the_same_cells(line, capsys):
+    write("1e3.csv", TABLE)
+    write("é,b.csv", TABLE.replace("5", "9"))
+    write("own/mine.py", PARTS)
+    write("own/conf/agent/eager.yaml", "defaults: [q_learning, _self_]\nalpha: 0.5")
+    write("own/a.yaml", "T: 9\nsteps: ${T}\nagent: kalman\nenv: {arms: 3, sigma: 2}")
+    write("own/experiment/wide.yaml", WIDE)
+    words = split(line)
+    folders = [words.pop(2)] if "--config-dir" in words else []
+    overrides = shlex.join(word for word in words if not word.startswith("-"))
+    expected = sorted(ids(overrides, config_dirs=folders))
+    resolves = ["--resolve"] if "eval" in line or "T=" in line else []
+    assert main(["-c", "job", *resolves, *split(line)]) == 0
+    write("elsewhere/printed.yaml", capsys.readouterr().out)
+    assert sorted(ids("elsewhere/printed.yaml")) == expected
+
+
+def test_resolve_prints_a_formulas_value_and_a_study_prints_as_a_study(capsys):
+    def printed(line):
+        assert main(["-c", "job", *split(line)]) == 0
+        write("printed.yaml", capsys.readouterr().out)
+        return OmegaConf.to_container(OmegaConf.load("printed.yaml"))
+
+    formula = "${eval:'1/steps'}"
+    assert printed(f"agent.alpha={formula}")["agent"]["alpha"] == formula
+    assert printed(f"agent.alpha={formula} --resolve")["agent"]["alpha"] == 0.001
+    printed("study=sde runs=3 hydra/launcher=submitit_slurm hydra.launcher.mem_gb=3")
+    again = request("printed.yaml")
+    study = again.composer.compose({"study": "printed"})["study"]
+    assert study | {"name": "sde"} == again.composer.compose({"study": "sde"})["study"]
+    assert (again.settings["runs"].values, again.runner.launcher.memory_gb) == ([3], 3)
+
+
+def test_a_stored_cell_plays_again_from_its_own_file():
+    write("own/mine.py", PARTS)
+    write("${t}.csv", TABLE)
+    write(
+        "own/paper.yaml",
+        r"""
+        stages:
+          table:
+            common: env=replay 'env.path=\${t}.csv' agent=ucb
+          tuned:
+            common: agent=mine.Fixé agent.arm=0,1
+            tune: {runs: 2}
+        """,
+    )
+    tftrun.run(f"own/paper.yaml {SMALL} out=first")
+    files = sorted(Path("first").glob("cells/*/config.yaml"))
+    assert len(files) == 4
+    for file in files:
+        assert str(Path.cwd()) not in file.read_text()
+        tftrun.run([str(file), "workers=1", "out=second"])
+        again = Path("second/cells", file.parent.name)
+        assert (again / "runs.parquet").read_bytes() == (file.parent / "runs.parquet").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["-cn a -cp own", "--config-name=a.yaml --config-dir own", "-cp conf", "-m own/a.yaml"],
+)
+def test_hydras_flags_name_a_file(line, capsys):
+    for name in ("own/a.yaml", "conf/config.yaml"):
+        write(name, "defaults: [agent: kalman, _self_]\nseed: 77")
+    assert main([*split(line), "-c", "job"]) == 0
+    assert "\nseed: 77\n" in capsys.readouterr().out

@@ -28,7 +28,7 @@ def test_the_folder_has_the_documented_files_and_columns():
     assert (entry["axes"], entry["stage"], entry["study"]) == ({"agent.alpha": 0.1}, None, None)
     folder = Path("o/cells", entry["id"])
     names = {"summary.json", "runs.parquet", "curves.parquet", "traces.parquet"}
-    assert {file.name for file in folder.iterdir()} == names | {"timing.json"}
+    assert {file.name for file in folder.iterdir()} == names | {"config.yaml", "timing.json"}
     summary = json.loads((folder / "summary.json").read_text())
     assert (summary["format"], summary["config"]["agent"]["explore"]["epsilon"]) == (1, 0.1)
     assert str(Path.cwd()) not in json.dumps([summary, entry])

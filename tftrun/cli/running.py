@@ -4,6 +4,8 @@ examples:
   tftrun drift=random_walk agent=kalman runs=2000    one cell: an agent in a world
   tftrun -m agent=q_learning,kalman drift=periodic   a sweep over several cells
   tftrun study=tracking                              a study, with its claims
+  tftrun paper.yaml runs=20                          your own experiment file
+  tftrun agent=my_module.MyAgent agent.gain=0.1      your own class, with no YAML
 
 subcommands, each with its own --help:
   report [DIR ...]  draw the figures, and write report.html
@@ -34,30 +36,28 @@ top-level keys:
 from argparse import ArgumentParser, Namespace
 from importlib.metadata import version
 
-import yaml
-
 from tftrun.api import carry_out
+from tftrun.cli.hydra_flags import add_hydra_flags, overrides_of
 from tftrun.cli.progress import progress_bar
 from tftrun.cli.summary import print_summary
 from tftrun.cli.terminal import add_config_dir
-from tftrun.config.overrides import expand
+from tftrun.config.printing import as_experiment_file
 from tftrun.config.request import Request
 from tftrun.core.errors import RunError
 from tftrun.runners.execute import Tally
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
-    parser.add_argument("--multirun", "-m", action="store_true", help="sweep over a,b or range()")
+    parser.add_argument("overrides", nargs="*", metavar="[FILE.yaml] KEY=VALUE")
     add_config_dir(parser)
-    parser.add_argument("--cfg", choices=["job"], help="print the config instead of running it")
+    add_hydra_flags(parser)
     parser.add_argument("--version", action="version", version=f"tftrun {version('tftrun')}")
 
 
 def main(arguments: Namespace) -> None:
-    request = Request(arguments.overrides, arguments.multirun, arguments.config_dir)
+    request = Request(overrides_of(arguments), arguments.multirun, arguments.config_dir)
     if arguments.cfg:
-        _print_configs(request)
+        print(as_experiment_file(request, arguments.resolve), end="")
         return
     tally = Tally()
     with progress_bar() as progress:
@@ -66,8 +66,3 @@ def main(arguments: Namespace) -> None:
         print_summary(results, tally, request.out)
     if failures:
         raise RunError(failures)
-
-
-def _print_configs(request: Request) -> None:
-    trees = [request.composer.compose(values, request.added) for values in expand(request.settings)]
-    print(yaml.safe_dump_all(trees, sort_keys=False, allow_unicode=True), end="")

@@ -12,6 +12,7 @@ import yaml
 from tftrun.core.errors import InputError, suggestion
 from tftrun.core.files import portable
 from tftrun.store.cell import Config
+from tftrun.store.config_file import AS_PLAYED
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 BUILT_IN = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
@@ -19,7 +20,7 @@ BUILT_IN = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.paren
 PARTS = ("env", "drift", "agent")
 """The groups of which a cell has one part each."""
 BUILT_IN_GROUPS = (*PARTS, "metrics", "study")
-_TOP_KEYS = (*Config.model_fields, "workers", "out", "report", "hydra")
+_TOP_KEYS = (*Config.model_fields, "workers", "out", "report", "hydra", AS_PLAYED)
 _CLASS = re.compile(r"[^\W\d]\w*([.:][^\W\d]\w*)+")
 _GROUP = re.compile(r"[\w-]+(/[\w-]+)*")
 
@@ -27,11 +28,11 @@ _GROUP = re.compile(r"[\w-]+(/[\w-]+)*")
 class Catalog:
     """The file of every option. A folder is a group, and each YAML file in it is an option.
 
-    The folder `beside` an experiment file may hold anything, so it is never searched. Its
+    The folders `beside` an experiment file may hold anything, so they are never searched. Their
     subfolders count as groups once something names them.
     """
 
-    def __init__(self, folders: Sequence[str | Path] = (), beside: Path | None = None) -> None:
+    def __init__(self, folders: Sequence[str | Path] = (), beside: Sequence[Path] = ()) -> None:
         named = [Path(folder).expanduser().resolve() for folder in folders]
         self.groups: dict[str, dict[str, Path]] = {}
         for folder in [BUILT_IN, *named]:
@@ -41,7 +42,7 @@ class Catalog:
                 self._add(path, folder)
 
         self._named = named
-        self._beside = [each for each in _folders_of(beside) if each not in (BUILT_IN, *named)]
+        self._beside = [each for each in dict.fromkeys(beside) if each not in (BUILT_IN, *named)]
         self._looked_for: set[str] = set()
         self.folders = [BUILT_IN, *named, *self._beside]
         for group in list(self.groups):
@@ -155,14 +156,6 @@ def may_name_a_class(override: str) -> bool:
     """A quick test, which errs towards yes."""
     key, _, value = override.partition("=")
     return "_target_" in override or ("." not in key and bool(_CLASS.search(value)))
-
-
-def _folders_of(experiment: Path | None) -> list[Path]:
-    """A file in the `study` or `experiment` group of a config folder has that folder's options."""
-    if experiment is None:
-        return []
-    folder = experiment.absolute().parent.resolve()
-    return [folder, folder.parent] if folder.name in ("study", "experiment") else [folder]
 
 
 def _check_byte_order_mark(path: Path) -> None:

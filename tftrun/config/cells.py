@@ -24,6 +24,7 @@ from tftrun.engine.matching import MissingCapabilityError
 from tftrun.engine.parameters import arguments, canonical, part_class, validate, wrapper_keys
 from tftrun.engine.source import is_built_in_spec
 from tftrun.store.cell import Cell, Config, Spec, Tags, is_spec, role_of
+from tftrun.store.config_file import AS_PLAYED
 
 _CHECKED_PATHS = 1000
 """How many runs' drifts are shown, before any plays, to an environment that may refuse them."""
@@ -74,7 +75,9 @@ class _CellMaker:
         self, draft: Draft, user_keys: UserKeys, played: dict[str, object]
     ) -> tuple[Config, Parts, dict[str, float]]:
         """The config as it will be played, its parts, and the defaults that were converted."""
-        config = _config(self.composer.resolve(draft, played))
+        tree = self.composer.resolve(draft, played)
+        is_recorded_seed = draft.sections.get(AS_PLAYED) and "seed" in draft.written
+        config = _recorded_config(tree) if is_recorded_seed else _config(tree)
         try:
             parts = assemble_idle(config)
         except MissingCapabilityError as error:
@@ -131,6 +134,14 @@ def _config(tree: Tree) -> Config:
         provisional = validate(Config, tree | {"steps": 1})
         tree["steps"] = assemble_idle(provisional).env.length
     return validate(Config, tree)
+
+
+def _recorded_config(tree: Tree) -> Config:
+    """A tuning trial's seed lies past those that a command may give."""
+    seed = tree["seed"]
+    if type(seed) is not int or not 0 <= seed < 2**64:
+        return _config(tree)
+    return _config(tree | {"seed": 0}).model_copy(update={"seed": seed})
 
 
 def canonical_agent(spec: Spec) -> Spec:

@@ -16,12 +16,13 @@ from tftrun.config.catalog import BUILT_IN_GROUPS, Catalog, as_list, class_name
 from tftrun.config.class_options import constructor_defaults, constructor_keys
 from tftrun.config.experiment_file import ExperimentFile
 from tftrun.config.hydra_adapter import ConfigLoader, Merged, as_override_value
-from tftrun.config.interpolation import key_hint, resolve
-from tftrun.config.trees import Tree, find, holder, leaves, merge_into, specs_within
+from tftrun.config.interpolation import is_read, key_hint, resolve
+from tftrun.config.trees import Tree, find, holder, merge_into, specs_within
 from tftrun.core.errors import InputError
 from tftrun.engine.parameters import part_class
 from tftrun.engine.source import is_built_in_spec
-from tftrun.store.cell import Spec, is_spec, role_of, settings
+from tftrun.store.cell import Config, Spec, is_spec, role_of, settings
+from tftrun.store.config_file import AS_PLAYED
 
 Values = Mapping[str, object]
 """One cell's overrides: an option for each group, such as `agent`, and a value for each key."""
@@ -30,13 +31,13 @@ REQUIRED_GROUPS = ("env", "drift", "agent", "metrics")
 """These cannot be set to null."""
 LAUNCH_KEYS = ("workers", "out")
 """Keys that say how a command runs, and leave its results alone."""
-SECTIONS = ("hydra", "report")
+SECTIONS = ("hydra", "report", AS_PLAYED)
 """What files may hold that is no part of a cell."""
 DELETED = "~deleted~"
 """The value of `~key`."""
 VARIABLE = re.compile(r"\$\{\s*oc\.env:\s*(\w+)")
-_FOR_CELLS = ("common", "stages", "worlds", "agents", "report")
-"""The keys of a study that are not interpolated with it."""
+_FOR_CELLS = ("common", "stages", "worlds", "agents", "report", *Config.model_fields)
+"""The keys of a study that are not interpolated with it, but with each cell, if at all."""
 
 
 class Draft(NamedTuple):
@@ -89,8 +90,7 @@ class Composer:
         return owner if is_spec(owner) else None
 
     def draft(self, values: Values, added: frozenset[str] = frozenset()) -> Draft:
-        typed = {key: value for key, value in values.items() if self.catalog.is_group(key)}
-        options, parts = self._choices(typed, added)
+        options, parts = self.choices(values, added)
         merged = self._merge(options)
         tree = copy.deepcopy(merged.tree)
         for group, option in options.items():
@@ -111,14 +111,15 @@ class Composer:
 
         sections = {name: tree.pop(name) for name in SECTIONS if name in tree}
         for key, value in values.items():
-            if key not in typed:
+            if not self.catalog.is_group(key):
                 self._assign(tree, key, copy.deepcopy(value), key in added)
                 written.pop(key, None)
         return Draft(tree, sections, written, variables)
 
-    def _choices(self, typed: Values, added: frozenset[str]) -> tuple[Values, dict[str, Tree]]:
+    def choices(self, values: Values, added: frozenset[str]) -> tuple[Values, dict[str, Tree]]:
         """The options that hold, and those of the file's whole parts that none has replaced."""
         file = self.file
+        typed = {key: value for key, value in values.items() if self.catalog.is_group(key)}
         chosen = {group: option for group, option in file.choices.items() if group != "study"}
         options = {**chosen, **typed}  # a study is among the command's settings, and not a cell's
         if "metrics" in added and "metrics" in file.choices:
@@ -169,11 +170,16 @@ class Composer:
 
     def _refuse_unread(self, variables: Iterable[str], tree: Tree) -> None:
         """A top-level key that no interpolation reads is a mistake, and not a variable."""
-        texts = [str(value) for _, value in leaves({**self.file.parts, "": self.file.keys})]
-        interpolations = " ".join(text[text.index("${") :] for text in texts if "${" in text)
         for name in sorted(variables):
-            if not re.search(rf"(?<![\w.]){re.escape(name)}(?![\w(])", interpolations):
-                known = [*settings(tree), *self.catalog.groups, *SECTIONS, "stages", "agents"]
+            if not is_read(name, [self.file.parts, self.file.keys]):
+                known = [
+                    *settings(tree),
+                    *self.catalog.groups,
+                    "hydra",
+                    "report",
+                    "stages",
+                    "agents",
+                ]
                 hint = key_hint(name, [*known, "worlds", "defaults"])
                 raise InputError(f"{self.file.label}: unknown key '{name}'; {hint}")
 

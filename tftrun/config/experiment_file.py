@@ -13,7 +13,7 @@ from omegaconf._utils import get_yaml_loader
 from tftrun.config.catalog import BUILT_IN, PARTS, Catalog, class_name
 from tftrun.config.trees import Tree, merge_into, nest
 from tftrun.core.errors import InputError, suggestion
-from tftrun.core.files import portable
+from tftrun.core.files import located, portable
 from tftrun.store.cell import is_spec, slug
 
 SUFFIXES = (".yaml", ".yml")
@@ -54,13 +54,18 @@ def is_file_name(word: str) -> bool:
     return not re.match(r"[+~]*[\w./@-]+=", word) or Path(word).is_file()
 
 
-def search_path(path: Path) -> list[str]:
-    """The folders of the file's `hydra.searchpath`, which serve as `--config-dir` does."""
+def open_folders(path: Path) -> list[Path]:
+    """Where the file's options and classes may be: its own folder, and its `hydra.searchpath`.
+
+    A file in the `study` or `experiment` group of a config folder also has that folder's.
+    """
     hydra = _load(path).get("hydra")
-    folders = hydra.get("searchpath", []) if isinstance(hydra, dict) else []
-    if not isinstance(folders, list) or any(str(each).startswith("pkg://") for each in folders):
+    listed = hydra.get("searchpath", []) if isinstance(hydra, dict) else []
+    if not isinstance(listed, list) or any(str(each).startswith("pkg://") for each in listed):
         raise InputError(f"{portable(path)}: hydra.searchpath must be a list of folders")
-    return [str(folder).removeprefix("file://") for folder in folders]
+    own = path.absolute().parent.resolve()
+    folders = [own, own.parent] if own.name in ("study", "experiment") else [own]
+    return folders + [located(str(each).removeprefix("file://")).resolve() for each in listed]
 
 
 def read_experiment(path: Path, catalog: Catalog) -> ExperimentFile:

@@ -68,6 +68,18 @@ def is_interpolated(value: object) -> bool:
     return "${" in repr(value)
 
 
+def is_read(name: str, values: object) -> bool:
+    """Whether an interpolation among the values may read this key."""
+    interpolations: list[str] = []
+
+    def note(interpolation: str) -> str:
+        interpolations.append(interpolation)
+        return ""
+
+    with_each_text(values, partial(with_each_interpolation, change=note))
+    return bool(re.search(rf"(?<![\w.]){re.escape(name)}(?![\w(:])", " ".join(interpolations)))
+
+
 def is_formula(value: object) -> bool:
     return bool(_FORMULA.search(str(value)))
 
@@ -161,6 +173,8 @@ class _Resolution:
     def _read(self, key: str, root: DictConfig, reader: str) -> object:
         if key in ("env.runs", "env.steps") and reader not in ("runs", "steps"):
             raise ValueError(f"{key} is only a default; write {key.removeprefix('env.')}")
+        if reader.startswith("study.") and not key.startswith("study."):
+            raise ValueError(f"{key} belongs to each cell, so use it in common, worlds or agents")
         value = OmegaConf.select(root, key, default=_ABSENT, throw_on_missing=True)
         if value is _ABSENT:
             raise ValueError(f"unknown key '{key}'; {key_hint(key, dict(leaves(self.written)))}")

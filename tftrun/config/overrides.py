@@ -197,6 +197,11 @@ def _as_paths(override: str) -> Setting:
     return whole._replace(values=pieces, swept=True)
 
 
+def as_listed_paths(paths: Iterable[str | None]) -> str:
+    """The text that is read as these paths, whatever commas they hold."""
+    return ",".join("null" if path is None else f"'{path}'" for path in paths)
+
+
 def _path(text: str) -> str | None:
     unquoted = re.sub(r"""^(['"])(.*)\1$""", r"\2", text)
     return None if text == "null" else os.path.expanduser(unquoted)  # noqa: PTH111 - never raises

@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 from tftrun.config.blame import naming_the_file
 from tftrun.config.catalog import Catalog, may_name_a_class
 from tftrun.config.compose import LAUNCH_KEYS, Composer, Draft
-from tftrun.config.experiment_file import is_file_name, read_experiment, search_path
+from tftrun.config.experiment_file import is_file_name, open_folders, read_experiment
 from tftrun.config.hydra_adapter import as_override_value
 from tftrun.config.hydra_keys import (
     HydraKeys,
@@ -23,7 +23,15 @@ from tftrun.config.hydra_keys import (
 )
 from tftrun.config.interpolation import resolve
 from tftrun.config.launcher import read_launcher
-from tftrun.config.overrides import Setting, added_keys, first_values, key_of, parse, split
+from tftrun.config.overrides import (
+    Setting,
+    added_keys,
+    as_listed_paths,
+    first_values,
+    key_of,
+    parse,
+    split,
+)
 from tftrun.config.trees import Tree, leaves
 from tftrun.core.errors import InputError
 from tftrun.core.files import portable
@@ -88,13 +96,14 @@ class Request:
             """The `report:` section of an ordinary config, as it is written."""
             if not isinstance(self.report, dict):
                 raise InputError("report must hold keys and values")
-            launch = self._launch_keys(draft, typed_keys, files_keys, mode)
+            self.launch = self._launch_keys(draft, typed_keys, files_keys, mode)
+            """`workers` and `out` as they are written, with None for each that is left to us."""
+            resolved = resolve(draft.tree | self.launch, LAUNCH_KEYS, self.composer.now)
+            launch = validate(_LaunchKeys, resolved)
             self.out = Path(launch.out).expanduser() if launch.out else self._default_out()
             self.launcher = launcher_overrides(files_keys, typed_keys)
             launcher = read_launcher(self.composer.loader, self.launcher, self.out, launch.workers)
         self.runner: Runner = Cluster(launcher, self.out) if launcher else Pool(launch.workers)
-        self.launch = launch.model_dump()
-        """`workers` and `out`, with None for each that is left to tftrun."""
 
     @property
     def command(self) -> str:
@@ -134,7 +143,7 @@ class Request:
     def _overrides_in_file(self, params: Mapping[str, str]) -> list[str]:
         """What the file says that belongs among the settings: its sweep, and what a study reads."""
         file = self.composer.file
-        overrides = [f"{key}={text}" for key, text in params.items()]
+        overrides = [key if key.startswith("~") else f"{key}={params[key]}" for key in params]
         if file.study:
             return [f"study={as_override_value(file.study)}", *overrides]
         if not (file.choices.get("study") or "study" in self._typed or "study" in params):
@@ -176,15 +185,15 @@ class Request:
 
     def _launch_keys(
         self, draft: Draft, typed_keys: HydraKeys, files_keys: HydraKeys, mode: str | None
-    ) -> _LaunchKeys:
+    ) -> Tree:
         """The command's folder wins over a file's, and `out` over Hydra's names for it."""
         is_swept = any(setting.swept for setting in self.settings.values())
         is_multirun = mode == "MULTIRUN" or is_swept or self.studies != [None]
-        tree = dict(draft.tree)
+        tree = {key: draft.tree[key] for key in LAUNCH_KEYS}
         if "out" not in self._typed:
             typed, in_file = typed_keys.folder(is_multirun), files_keys.folder(is_multirun)
             tree["out"] = typed or (in_file if tree["out"] is None else tree["out"])
-        return validate(_LaunchKeys, resolve(tree, LAUNCH_KEYS, self.composer.now))
+        return tree
 
     def _recorded_words(self, overrides: Sequence[str]) -> list[str]:
         words = ["tftrun"]
@@ -242,7 +251,7 @@ def _without_file(words: Sequence[str]) -> tuple[Path | None, Sequence[str]]:
 def _composer(file: Path | None, config_dirs: Sequence[str | Path]) -> Composer:
     if file is None:
         return Composer(Catalog(config_dirs))
-    catalog = Catalog([*config_dirs, *search_path(file)], beside=file)
+    catalog = Catalog(config_dirs, open_folders(file))
     return Composer(catalog, read_experiment(file, catalog))
 
 
@@ -266,7 +275,7 @@ def _portable(overrides: Sequence[str], settings: dict[str, Setting]) -> Iterato
         key, _, text = override.partition("=")
         setting = settings[key_of(override)]
         if setting.is_path and setting.swept:
-            yield f"{key}={','.join(as_override_value(portable(path)) for path in setting.values)}"
+            yield f"{key}={as_listed_paths(path and portable(path) for path in setting.values)}"
         elif setting.is_path and Path(text).is_absolute():
             yield f"{key}={portable(text)}"
         else:

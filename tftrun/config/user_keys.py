@@ -4,12 +4,14 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 
 from tftrun.config.catalog import Catalog
+from tftrun.config.class_options import constructor_defaults
 from tftrun.config.compose import DELETED, Draft
 from tftrun.core.errors import InputError
 from tftrun.core.part import Part, parts_within
 from tftrun.engine.assemble import Parts
 from tftrun.engine.parameters import RESERVED
 from tftrun.store.cell import Config, Spec, is_of_world, is_spec, settings
+from tftrun.store.config_file import AS_PLAYED
 
 
 class UserKeys:
@@ -20,6 +22,7 @@ class UserKeys:
         given = {key: value for key, value in values.items() if value is not DELETED}
         self.overridden = _with_parents(settings(given))
         self.in_files = _with_parents(draft.written)
+        self._is_record = bool(draft.sections.get(AS_PLAYED))
 
     def __contains__(self, key: str) -> bool:
         return key in self.overridden or key in self.in_files
@@ -27,13 +30,15 @@ class UserKeys:
     def is_deliberate(self, key: str, spec: Spec) -> bool:
         """Whether the user set the key to something.
 
-        A null does not count, and nor does a built-in default in a copy of a built-in file.
+        A null does not count, and nor does a default that a file repeats, nor a played cell's key.
         """
         name = key.rpartition(".")[2]
         if key not in self or spec.get(name) is None:
             return False
         if key in self.overridden:
             return True
+        if self._is_record or constructor_defaults(spec).get(name) == spec[name]:
+            return False
         return not self.catalog.is_shipped(spec["_target_"], name, spec[name])
 
 

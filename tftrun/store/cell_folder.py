@@ -20,6 +20,7 @@ from tftrun.core.types import Array
 from tftrun.stats.intervals import Estimate, Sample
 from tftrun.store.atomic import durable, locked, scratch
 from tftrun.store.cell import Cell, Input, digest, planned_id
+from tftrun.store.config_file import CONFIG_FILE, config_file
 from tftrun.store.files import (
     FORMAT,
     DamagedError,
@@ -152,7 +153,9 @@ def write_cell(out: Path, cell: Cell, measured: Measurements) -> str:
             checksums[stem] = file_digest(path)
         with durable(draft / "summary.json") as file:
             file.write(json_bytes(_summary(cell, measured, checksums).model_dump()))
-        names = [f"{stem}.parquet" for stem in tables]
+        with durable(draft / CONFIG_FILE) as file:
+            file.write(config_file(cell.config, measured.inputs))
+        names = [*(f"{stem}.parquet" for stem in tables), CONFIG_FILE]
         if measured.timing:
             write_timing(draft, measured.timing)
             names.append(TIMING_FILE)
