@@ -9,12 +9,14 @@ from types import CodeType
 
 import numpy as np
 
+from tftrun.core.compiled import COMPILED
 from tftrun.core.part import Part, is_built_in
 from tftrun.engine.block import Block
 from tftrun.engine.errors import PartError, PlayError, PolicyError, Position
 from tftrun.engine.jit.layout import CompileError
-from tftrun.engine.lines import Line
+from tftrun.engine.lines import Line, methods_of
 from tftrun.engine.parameters import classes_of
+from tftrun.engine.users.origins import is_users_file
 from tftrun.store.cell import Config
 from tftrun.store.measurements import Measurements
 
@@ -127,11 +129,10 @@ def _line_that_does_not_compile(config: Config, error: CompileError) -> str | No
     lowered = re.findall(r"During: lowering .* at (.+) \((\d+)\)", str(error))
     typed = re.findall(r'File "(.+?)", line (\d+)', str(error))
     for path, number in lowered + typed:
-        file = Path(path).name
-        in_file = [cls for cls in _users_classes(config) if Path(inspect.getfile(cls)).name == file]
-        if in_file:
-            around_line = [cls for cls in in_file if int(number) in _line_numbers(cls)]
-            name = (around_line or in_file)[0].__name__
+        if is_users_file(path if path.startswith("<") else str(Path(path).resolve())):
+            file = Path(path).name
+            classes = _users_classes(config)
+            name = max(classes, key=lambda cls: _nearness(cls, file, int(number))).__name__
             return (
                 f"{name} ({file}, line {number}) does not compile: {_cause(error)}. "
                 "Change that line, or remove @compiled to run it as Python"
@@ -150,9 +151,11 @@ def _cause(error: CompileError) -> str:
     return cause.replace(">>>", "there is no compiled").rstrip(".")
 
 
-def _line_numbers(cls: type) -> range:
-    lines, first = inspect.getsourcelines(cls)
-    return range(first, first + len(lines))
+def _nearness(cls: type, file: str, number: int) -> tuple[bool, bool, bool]:
+    """Whether the class holds the line, is in the same file, and is compiled at all."""
+    in_file = [code for code in methods_of(cls) if Path(code.co_filename).name == file]
+    holds_line = any(line == number for code in in_file for *_, line in code.co_lines())
+    return holds_line, bool(in_file), cls in COMPILED
 
 
 def _type_and_text(error: BaseException) -> str:

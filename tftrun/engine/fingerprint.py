@@ -6,6 +6,7 @@ from pathlib import Path
 from tftrun.engine.parameters import file_keys, part_class
 from tftrun.engine.source import source_digest
 from tftrun.engine.users.versions import file_version
+from tftrun.engine.users.workspace import workspace
 from tftrun.store.cell import Config, Fingerprint, Spec, digest, role_of
 
 
@@ -30,4 +31,5 @@ def data_files(specs: Mapping[str, Spec]) -> dict[str, Path]:
 def _digest(specs: Mapping[str, Spec]) -> str:
     source = source_digest(map(part_class, specs.values()))
     versions = [file_version(path) for path in data_files(specs).values()]
+    versions += [each.version for each in workspace().definitions_in(specs.values()).values()]
     return digest([source, versions]) if versions else source

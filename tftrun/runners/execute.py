@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tftrun.engine.users.versions import Versions
 from tftrun.engine.users.workspace import workspace
 from tftrun.runners.jobs import Result, schedule
 from tftrun.runners.joining import BlockJoiner
@@ -44,7 +43,7 @@ class Tally:
 def reuse(cells: Sequence[Cell], out: Path, tally: Tally) -> list[Cell]:
     """Tally as reused the stored cells whose inputs have not changed, and return the rest."""
     index = CellIndex(out)
-    versions = Versions(workspace().search_path)
+    versions = workspace().present_versions()
     missing = {}
     for cell in cells:
         if cell in tally or cell.id in missing:
@@ -68,7 +67,7 @@ def execute(
 ) -> None:
     """Play and store the cells. One that fails is noted in the tally, and the others go on."""
     spool = Spool(out)
-    versions = Versions(workspace().search_path)
+    versions = workspace().present_versions()
     spool.drop_stale({cell.id for cell in cells}, versions.are_current)
     joiners = {cell.id: BlockJoiner(cell, spool) for cell in cells}
     played = {cell_id: joiner.count for cell_id, joiner in joiners.items()}

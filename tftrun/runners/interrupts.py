@@ -9,14 +9,19 @@ from contextlib import ExitStack, contextmanager
 
 
 @contextmanager
-def interruptible() -> Iterator[None]:
+def interruptible(exits: bool = True) -> Iterator[None]:
     """After Ctrl-C, the block always ends in `KeyboardInterrupt`.
 
     Otherwise it might not: libraries turn an interrupt into errors of their own, and Python drops
     one that lands in a destructor or in a callback from the compiler. Further presses are ignored
-    while the first is being handled and after the block, since they would cut the clean-up short.
+    while the first is being handled, since they would cut the clean-up short, and also after the
+    block if the program then `exits`. A program that goes on keeps any handler of its own.
     """
     usual_handler = signal.getsignal(signal.SIGINT)
+    is_main_thread = threading.current_thread() is threading.main_thread()
+    if not exits and not (is_main_thread and usual_handler is signal.default_int_handler):
+        yield
+        return
     usual_hook = sys.unraisablehook
     pressed = False  # not an Event: a handler that takes a lock hangs when it interrupts itself
 
@@ -39,7 +44,7 @@ def interruptible() -> Iterator[None]:
         yield
     finally:
         sys.unraisablehook = usual_hook
-        signal.signal(signal.SIGINT, signal.SIG_IGN if pressed else usual_handler)
+        signal.signal(signal.SIGINT, signal.SIG_IGN if pressed and exits else usual_handler)
         if pressed:
             raise KeyboardInterrupt from None
 

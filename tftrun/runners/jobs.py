@@ -18,6 +18,7 @@ from tftrun.engine.checks.suite import check_block, check_failed_block
 from tftrun.engine.errors import PartError
 from tftrun.engine.failures import describe, explain, not_finite, with_classes
 from tftrun.engine.fingerprint import data_files, fingerprint
+from tftrun.engine.users.definitions import Definition
 from tftrun.engine.users.recording import merge_inputs
 from tftrun.engine.users.versions import file_version
 from tftrun.engine.users.workspace import workspace
@@ -32,6 +33,8 @@ class Job(NamedTuple):
     runs: range
     check_seconds: float = 0.0
     """The time that it may spend on checking the user's parts."""
+    definitions: Mapping[str, Definition] = {}
+    """The classes that a worker cannot import, by target."""
 
 
 Result = Measurements | str
@@ -62,6 +65,7 @@ def schedule(cells: Sequence[Cell], played: Mapping[str, int]) -> Iterator[Job]:
 def work(job: Job) -> Result:
     """Carry out a job in this process."""
     config = job.cell.config
+    workspace().definitions.adopt(job.definitions)
     # One BLAS thread rounds alike in every process. Overflow is caught in the results.
     with _thread_controller().limit(limits=1), np.errstate(all="ignore"):
         try:
@@ -87,9 +91,10 @@ def _split(cell: Cell, first_run: int, check_seconds: float) -> Iterator[Job]:
     """Only the cell's first block gets time for checks."""
     total = cell.config.runs
     size = block_runs(cell.config)
+    definitions = workspace().definitions_in(cell.config.specs())
     for start in range(first_run, total, size):
         runs = range(start, min(start + size, total))
-        yield Job(cell, runs, check_seconds if start == 0 else 0.0)
+        yield Job(cell, runs, check_seconds if start == 0 else 0.0, definitions)
 
 
 def _play(block: Block) -> Result:

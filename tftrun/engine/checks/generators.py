@@ -9,8 +9,8 @@ import numpy as np
 
 from tftrun.core.part import is_built_in, parts_within
 from tftrun.engine.streams import Stream
-from tftrun.engine.users.state import content_digest, shared_values
-from tftrun.engine.users.workspace import users_modules
+from tftrun.engine.users.state import content_digest
+from tftrun.engine.users.workspace import workspace
 
 Generator = np.random.Generator | np.random.RandomState | random.Random
 Generators = dict[str, Generator]
@@ -28,7 +28,7 @@ SEARCHED_ITEMS = 8
 def shared_generators() -> Generators:
     """The global ones, and those that the user's modules and classes hold."""
     found = dict(GLOBAL_GENERATORS)
-    for variable, value in shared_values(users_modules().values()):
+    for variable, value in workspace().shared_values():
         found.update(_search(variable.name, value))
     return found
 

@@ -5,7 +5,7 @@ numba treats a global as a constant, so the digest covers the globals' values as
 
 import enum
 import inspect
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -13,8 +13,9 @@ from typing import Any
 import numpy as np
 
 from tftrun.core.part import is_built_in
+from tftrun.engine.lines import with_nested_code
 from tftrun.engine.users.origins import is_users_file, library_version
-from tftrun.engine.users.state import closure_values, content_digest, is_jitted
+from tftrun.engine.users.state import closure_of, content_digest, is_jitted
 from tftrun.store.cell import digest
 
 NEVER_COMPILED = ("__init__", "adapt_to", "columns", "run_columns")
@@ -26,7 +27,8 @@ class CodeDigest:
     def __init__(self, functions: Iterable[object]) -> None:
         self._kept_alive: list[object] = []
         """Compiled code finds a large array by its address."""
-        self._seen: set[int] = set()
+        self._seen: dict[int, int] = {}
+        """The functions so far, each with its number. Two may have one name."""
         self.text = digest([self._describe(function, ()) for function in functions])
 
     def __hash__(self) -> int:
@@ -66,10 +68,10 @@ class CodeDigest:
             version = None if is_built_in(function) else library_version(Path(file))
             return [function.__module__, function.__qualname__, version]
         if id(function) in self._seen:
-            return function.__qualname__
-        self._seen.add(id(function))
+            return self._seen[id(function)]
+        self._seen[id(function)] = len(self._seen)
 
-        codes = list(_with_nested_code(function.__code__))
+        codes = list(with_nested_code(function.__code__))
         used_names: list[str] = []
         for code in codes:
             used_names += code.co_names
@@ -77,7 +79,7 @@ class CodeDigest:
         reached = [function.__globals__[name] for name in names if name in function.__globals__]
         keyword_defaults = function.__kwdefaults__ or {}
         reached += [function.__defaults__, tuple(keyword_defaults.values())]
-        reached += closure_values(function)
+        reached += closure_of(function).values()
         return [
             [_describe_code(code) for code in codes],
             [self._describe(value, names) for value in reached],
@@ -107,13 +109,6 @@ def _describe_class(cls: type) -> object:
     if isinstance(cls, enum.EnumMeta):
         return repr(cls.__members__)
     return [vars(cls).get("_fields"), repr(vars(cls).get("_field_defaults"))]
-
-
-def _with_nested_code(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _with_nested_code(constant)
 
 
 def _describe_code(code: CodeType) -> object:

@@ -7,12 +7,15 @@ import sysconfig
 from collections import defaultdict
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 
 from tftrun.engine.source import PACKAGE
 from tftrun.store.cell import digest
 
 TARGET_PACKAGES: set[str] = set()
 """The packages that a `_target_` names. They are the user's even if they are installed."""
+COPIED = "<copied>/"
+"""The folder of the user's code that has no file of its own, as in a notebook."""
 
 _BUILT_IN_FOLDERS = tuple(
     f"{folder}{os.sep}"
@@ -23,9 +26,25 @@ _IN_SITE_PACKAGES = re.compile(r".*[/\\](?:site|dist)-packages[/\\](?P<package>[
 
 def is_users_file(file: str) -> bool:
     if file.startswith("<"):  # frozen, or made from a string
-        return False
+        return file.startswith(COPIED)
     package = _installed_package(file)
     return package is None or package in TARGET_PACKAGES
+
+
+def is_users_module(module: object) -> bool:
+    return any(map(is_users_file, _files_of(module)))
+
+
+def relocated(file: str) -> str:
+    """The file that a copy of the user's code names as its source. A notebook's cell is called
+    what the notebook calls it, such as `In[3]`."""
+    ipython = sys.modules.get("IPython")
+    shell = ipython.get_ipython() if ipython else None
+    cell = shell.compile.format_code_name(file) if shell else None
+    if cell:
+        _, name = cell
+        return f"{COPIED}{name}"
+    return file if is_users_file(file) else f"{COPIED}{Path(file).name}"
 
 
 def library_version(file: Path) -> str | None:
@@ -77,6 +96,19 @@ def _installed_versions(folder: Path) -> dict[str, str]:
         for package, lines in lines_by_package.items():
             versions[package] = f"{record.parent.stem} {digest(sorted(lines), 8)}"
     return versions
+
+
+def _files_of(module: object) -> list[str]:
+    """A module's file or, for a package without `__init__.py`, wherever that would be."""
+    # Neither `isinstance` nor `vars` is used, since either would make a lazy module load.
+    if not issubclass(type(module), ModuleType):
+        return []
+    members = object.__getattribute__(module, "__dict__")
+    file = members.get("__file__")
+    if isinstance(file, str):
+        return [file]
+    folders = getattr(members.get("__path__"), "_path", ())
+    return [f"{folder}/__init__.py" for folder in folders]
 
 
 def _top_package(relative_path: str) -> str:

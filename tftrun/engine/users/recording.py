@@ -83,6 +83,12 @@ class Recording:
         if not holds_working_folder:
             self.note_path("tree", folder, world)
 
+    def note_import(self, module: str) -> None:
+        package = module.partition(".")[0]
+        if package != "tftrun" and package not in sys.stdlib_module_names:
+            self.note("import", package)
+            self.note("import", module)
+
     def note_module(self, file: Path, world: bool) -> None:
         name = portable(file)
         if world or ("file", name) not in self._inputs:
@@ -109,10 +115,7 @@ class Recording:
             if isinstance(node, ast.Constant) and isinstance(node.value, str):
                 self.note_named(node.value, [Path(), file.parent], world)
             for module in _imported_by(node):
-                package = module.partition(".")[0]
-                if package != "tftrun" and package not in sys.stdlib_module_names:
-                    self.note("import", package)
-                    self.note("import", module)
+                self.note_import(module)
 
     def _settled(self, noted: Input) -> Input:
         """What the code has made for itself, such as a folder or a cache, counts as it now is."""

@@ -8,6 +8,8 @@ from contextlib import suppress
 from types import FunctionType, ModuleType, SimpleNamespace
 from typing import NamedTuple
 
+from tftrun.engine.users.origins import COPIED
+
 
 class Variable(NamedTuple):
     name: str
@@ -26,8 +28,21 @@ def shared_values(modules: Iterable[ModuleType]) -> Iterator[tuple[Variable, obj
             yield Variable(name, file), value
 
 
-def shared_state(modules: Iterable[ModuleType]) -> SharedState:
-    return {variable: content_digest(value) for variable, value in shared_values(modules)}
+def copied_values(copies: Iterable[object]) -> Iterator[tuple[Variable, object]]:
+    """As `shared_values`, for the modules, classes and functions of a notebook or a script."""
+    for copy in copies:
+        if isinstance(copy, ModuleType):
+            for name, value in _members(copy, module=""):
+                yield Variable(name, COPIED), value
+        elif isinstance(copy, type):
+            for name, value in _members(copy, module="", prefix=f"{copy.__name__}."):
+                yield Variable(name, COPIED), value
+        elif isinstance(copy, FunctionType):
+            code = copy.__code__
+            name = code.co_qualname.rpartition("<locals>.")[2]
+            yield Variable(name, code.co_filename), _defaults_and_attributes(copy)
+            for name, value in closure_of(copy).items():
+                yield Variable(name, code.co_filename), value
 
 
 def changed_variables(before: SharedState, after: SharedState) -> list[Variable]:
@@ -39,11 +54,12 @@ def is_jitted(value: object) -> bool:
     return type(value).__module__.startswith("numba.") and hasattr(value, "__wrapped__")
 
 
-def closure_values(function: FunctionType) -> list[object]:
-    values = []
-    for cell in function.__closure__ or ():
+def closure_of(function: FunctionType) -> dict[str, object]:
+    """The variables that it takes from the functions around it."""
+    values = {}
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         with suppress(ValueError):  # not yet set
-            values.append(cell.cell_contents)
+            values[name] = cell.cell_contents
     return values
 
 
@@ -82,13 +98,12 @@ def _members(
                 yield from _members(value, module, f"{name}.")
         elif inspect.isfunction(value):
             if value.__module__ == module:
-                yield name, _kept_between_calls(value)
+                yield name, [_defaults_and_attributes(value), closure_of(value)]
         elif hasattr(type(value), "cache_info"):  # `functools.cache` shows only how much it holds
             yield name, value.cache_info().currsize
         elif not isinstance(value, ModuleType) and not is_jitted(value):
             yield name, value
 
 
-def _kept_between_calls(function: FunctionType) -> list[object]:
-    defaults = [function.__defaults__, function.__kwdefaults__]
-    return [*defaults, vars(function), *closure_values(function)]
+def _defaults_and_attributes(function: FunctionType) -> list[object]:
+    return [function.__defaults__, function.__kwdefaults__, vars(function)]

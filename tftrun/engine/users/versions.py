@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib.machinery import all_suffixes
 from itertools import islice
 from pathlib import Path
@@ -20,10 +20,12 @@ _cached_digest = once_per_version(file_digest, files=4096)
 
 
 class Versions:
-    """`search_path` is where imports are looked for, before any user's code has added to it."""
+    """`search_path` is where imports are looked for, before any user's code has added to it.
+    `classes` has the version of each class that the calling program holds, by its target."""
 
-    def __init__(self, search_path: Sequence[str]) -> None:
+    def __init__(self, search_path: Sequence[str], classes: Mapping[str, str]) -> None:
         self.search_path = search_path
+        self.classes = classes
         self._seen: dict[tuple[InputKind, str], str] = {}
 
     def of(self, kind: InputKind, name: str) -> str:
@@ -35,7 +37,7 @@ class Versions:
             case "tree":
                 return _tree_version(located(name))
             case "import":
-                return self._module_version(name)
+                return self.classes.get(name) or self._module_version(name)
             case "variable":
                 return digest(os.environ[name]) if name in os.environ else ABSENT
             case "working folder":

@@ -3,8 +3,9 @@
 import importlib
 import pkgutil
 import sys
+import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
@@ -12,11 +13,18 @@ from types import ModuleType
 from tftrun.core.errors import InputError
 from tftrun.engine.source import is_built_in_spec
 from tftrun.engine.users.audit import recording_into
-from tftrun.engine.users.origins import TARGET_PACKAGES, forget_libraries, is_users_file
+from tftrun.engine.users.definitions import Definition, Definitions
+from tftrun.engine.users.origins import TARGET_PACKAGES, forget_libraries, is_users_module
 from tftrun.engine.users.recording import Recording
-from tftrun.engine.users.state import SharedState, Variable, shared_state
+from tftrun.engine.users.state import (
+    SharedState,
+    Variable,
+    content_digest,
+    copied_values,
+    shared_values,
+)
 from tftrun.engine.users.versions import Versions
-from tftrun.store.cell import Cell, Config, is_of_world, is_spec
+from tftrun.store.cell import Cell, Config, Spec, is_of_world, is_spec
 
 Targets = dict[str, bool]
 """The `_target_` of each of a cell's user classes, and whether it is part of the world."""
@@ -25,9 +33,10 @@ Targets = dict[str, bool]
 class Workspace:
     """The user's modules in this process, for the length of one command."""
 
-    def __init__(self) -> None:
+    def __init__(self, definitions: Definitions) -> None:
         self.search_path = list(sys.path)
-        self.versions = Versions(self.search_path)
+        self.definitions = definitions
+        self.versions = self.present_versions()
         self.import_seconds = 0.0
         """What the last fresh import took."""
         self.imported_state: SharedState = {}
@@ -36,11 +45,17 @@ class Workspace:
         """The calling program's own modules, which may have been edited since it imported them.
         It is None until the first of the user's classes is needed."""
         self._classes: dict[str, type] = {}
+        self._copies: dict[int, object] = {}
+        """What has been built from `definitions` since the modules were last forgotten."""
         self._fresh_targets: Targets | None = None
         """What was imported afresh, if nothing else has been imported since."""
         self._import_recording = Recording(self.versions)
         self._cell_recording = self._import_recording
         self._cell_id = ""
+
+    def present_versions(self) -> Versions:
+        """One that has looked at no input yet."""
+        return Versions(self.search_path, self.definitions.versions)
 
     def load(self, target: str) -> type:
         """The class that a `_target_` names. What its import reads is not kept."""
@@ -49,8 +64,15 @@ class Workspace:
                 self._unload([target])
             self._fresh_targets = None
             with recording_into(Recording(self.versions)):
-                self._classes[target] = import_class(target)
+                self._classes[target] = self._import(target)
         return self._classes[target]
+
+    def definitions_in(self, specs: Iterable[Spec]) -> dict[str, Definition]:
+        """By target, the classes of these parts that the calling program holds."""
+        targets = [spec["_target_"] for spec in specs if self.definitions.has(spec["_target_"])]
+        for target in targets:
+            self.load(target)
+        return {target: self.definitions.get(target) for target in targets}
 
     @contextmanager
     def playing(self, cell: Cell) -> Iterator[Recording]:
@@ -73,19 +95,27 @@ class Workspace:
         self._unload(targets)
         began = time.perf_counter()
         for target, is_world in targets.items():
-            module = target.replace(":", ".").rpartition(".")[0]
-            recording.note("import", module)
             with recording_into(recording, importing_world=is_world):
-                self._classes[target] = import_class(target)
+                self._classes[target] = self._import(target)
+            if self.definitions.has(target):
+                self.definitions.get(target).note_in(recording, target, is_world)
+            else:
+                recording.note("import", target.replace(":", ".").rpartition(".")[0])
         self.import_seconds = time.perf_counter() - began
         self._fresh_targets = targets
         self.imported_state = self.state()
 
+    def shared_values(self) -> Iterator[tuple[Variable, object]]:
+        """What the user's modules and classes hold, which every run in this process shares."""
+        yield from shared_values(users_modules().values())
+        yield from copied_values(list(self._copies.values()))
+
     def state(self) -> SharedState:
-        """What the user's modules hold now. Each module is itself listed too, with no file."""
-        modules = users_modules()
-        names = {Variable(name, file=""): "" for name in modules}
-        return shared_state(modules.values()) | names
+        """What the user's code holds now. Each module is itself listed too, with no file."""
+        state = {Variable(name, file=""): "" for name in users_modules()}
+        for variable, value in self.shared_values():  # two closures may use one name
+            state[variable] = state.get(variable, "") + content_digest(value)
+        return state
 
     def has_changed_since_import(self) -> bool:
         return self.state() != self.imported_state
@@ -96,6 +126,11 @@ class Workspace:
             self._unload([])
             sys.modules.update(self._set_aside)
 
+    def _import(self, target: str) -> type:
+        if self.definitions.has(target):
+            return self.definitions.get(target).copy(self._copies)
+        return import_class(target)
+
     def _unload(self, next_targets: Iterable[str]) -> None:
         """Forget the user's modules, ready to import these targets."""
         dropped = _drop_users_modules()
@@ -105,40 +140,51 @@ class Workspace:
         TARGET_PACKAGES.update(_package_of(target) for target in next_targets)
         self._set_aside |= _drop_users_modules()
         self._classes = {}
+        self._copies = {}
         self._fresh_targets = None
         sys.path[:] = self.search_path
         importlib.invalidate_caches()
 
 
 _workspaces: list[Workspace] = []
+_open_definitions: list[Definitions] = []
+_one_command = threading.RLock()
+"""A workspace changes `sys.modules` and `sys.path`, so the commands of two threads take turns."""
 
 
 def workspace() -> Workspace:
     """The present command's workspace. A worker lives for one command, so it has only one."""
     if not _workspaces:
-        _workspaces.append(Workspace())
+        _workspaces.append(Workspace(Definitions()))
     return _workspaces[-1]
 
 
 @contextmanager
-def importing_from(folders: Iterable[Path]) -> Iterator[None]:
-    """Open a workspace for one command. The caller gets its own modules and search path back."""
-    original_path = list(sys.path)
-    for folder in folders:
-        if str(folder) not in sys.path:
-            sys.path.append(str(folder))
-    forget_libraries()
-    _workspaces.append(Workspace())
-    try:
-        yield
-    finally:
-        _workspaces.pop().close()
-        sys.path[:] = original_path
+def importing_from(folders: Iterable[Path], classes: Mapping[str, type] = {}) -> Iterator[None]:
+    """Open a workspace for one command. The caller gets its own modules and search path back.
+
+    `classes` are those that the caller has handed over, by target. A workspace that is opened
+    within another, and given none, keeps the outer one's.
+    """
+    with _one_command:
+        original_path = list(sys.path)
+        for folder in folders:
+            if str(folder) not in sys.path:
+                sys.path.append(str(folder))
+        forget_libraries()
+        keeps_outer = bool(_open_definitions) and not classes
+        definitions = _open_definitions[-1] if keeps_outer else Definitions(classes)
+        _open_definitions.append(definitions)
+        _workspaces.append(Workspace(definitions))
+        try:
+            yield
+        finally:
+            _open_definitions.pop()
+            _workspaces.pop().close()
+            sys.path[:] = original_path
 
 
 def import_class(target: str) -> type:
-    if target.startswith("__main__"):
-        raise InputError(f"workers cannot import {target}; move the class into a module")
     try:
         found = pkgutil.resolve_name(target)
     except Exception as error:
@@ -153,25 +199,12 @@ def users_modules() -> dict[str, ModuleType]:
     return {
         name: module
         for name, module in list(sys.modules.items())
-        if not name.startswith("__") and any(map(is_users_file, _files_of(module)))
+        if not name.startswith("__") and is_users_module(module)
     }
 
 
 def _drop_users_modules() -> dict[str, ModuleType]:
     return {name: sys.modules.pop(name) for name in users_modules()}
-
-
-def _files_of(module: object) -> list[str]:
-    """A module's file or, for a package without `__init__.py`, wherever that would be."""
-    # Neither `isinstance` nor `vars` is used, since either would make a lazy module load.
-    if not issubclass(type(module), ModuleType):
-        return []
-    members = object.__getattribute__(module, "__dict__")
-    file = members.get("__file__")
-    if isinstance(file, str):
-        return [file]
-    folders = getattr(members.get("__path__"), "_path", ())
-    return [f"{folder}/__init__.py" for folder in folders]
 
 
 def _package_of(target: str) -> str:
