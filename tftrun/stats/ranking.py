@@ -47,7 +47,7 @@ class Standing(NamedTuple):
     @property
     def clear(self) -> bool:
         """Whether it is significantly behind the leader."""
-        return self.p < LEVEL
+        return self.p < LEVEL and self.behind.mean > 0
 
 
 def ranking(losses: Sequence[Sample]) -> list[Standing]:

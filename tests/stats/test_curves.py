@@ -1,0 +1,44 @@
+"""Fitted exponents, and smoothing."""
+
+import numpy as np
+import pytest
+
+from tftrun.stats.power_law import fit_power_law
+from tftrun.stats.smoothing import best_reach, moving_average
+
+X = np.array([100.0, 300, 1000, 5000])
+
+
+def test_an_exact_power_law_is_recovered_whatever_each_run_scales_it_by():
+    luck = np.array([0.5, 1.0, 1.5])
+    law = fit_power_law(X, [3 * x**0.5 * luck for x in X])
+    assert (law.factor, *law.exponent) == pytest.approx((3, 0.5, 0.5, 0.5))
+    assert fit_power_law(X, [luck - 1 for _ in X]) is None
+
+
+@pytest.mark.parametrize("runs", [(40, 40, 40, 40), (80, 60, 40, 30)])
+def test_an_exponents_interval_covers_it_with_runs_that_share_noise(runs):
+    rng = np.random.default_rng(0)
+    covered = 0
+    for _ in range(1000):
+        shared = rng.gamma(8, 1 / 8, max(runs))
+        values = [
+            x**0.7 * shared[:n] * rng.gamma(8, 1 / 8, n) for x, n in zip(X, runs, strict=True)
+        ]
+        exponent = fit_power_law(X, values).exponent
+        covered += exponent.low < 0.7 < exponent.high
+    assert 930 <= covered <= 975
+
+
+def test_a_moving_average_keeps_a_straight_line_from_its_start():
+    line = np.arange(50.0)
+    assert moving_average(line, 3)[:-3] == pytest.approx(line[:-3])
+
+
+def test_only_independent_noise_is_smoothed():
+    noise = np.random.default_rng(0).normal(size=1000)
+    wave = np.sin(np.arange(1000) * 2 * np.pi / 20)
+    assert best_reach([noise]) >= 10
+    assert best_reach([wave + 0.05 * noise]) == 0
+    assert best_reach([np.cumsum(noise)]) == 0
+    assert best_reach([0.1 * np.arange(1000.0)]) == 0
