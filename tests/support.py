@@ -24,6 +24,7 @@ from tftrun.core.capability import ROLES
 from tftrun.core.outcome import Outcome
 from tftrun.engine.assemble import assemble
 from tftrun.engine.block import Block
+from tftrun.report.sections import sections_of
 from tftrun.store.timing import TIMING_FILE
 
 ROOT = Path(__file__).parents[1]
@@ -148,6 +149,12 @@ def line_of(text, file="own/mine.py"):
     lines = Path(file).read_text().splitlines()
     (number,) = (number for number, line in enumerate(lines, 1) if text in line)
     return f"({Path(file).name}, line {number})"
+
+
+def overview(results):
+    """What the report of these results would hold, if they make one section of it."""
+    (section,) = sections_of(results).values()
+    return section.findings
 
 
 def run_own(overrides):

@@ -14,6 +14,7 @@ from support import (
     config,
     failure,
     line_of,
+    overview,
     own_module,
     parts,
     play,
@@ -24,7 +25,6 @@ from support import (
 import tftrun
 from tftrun.cli.main import main
 from tftrun.config.overrides import parse
-from tftrun.report.overview import overview
 
 SMALL = "runs=3 steps=20 compile=false"
 WORLDS = """

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import trim_mean
+from support import overview
 
 import tftrun
 from tftrun.cli.main import main
-from tftrun.report.overview import overview
-from tftrun.report.tables import export
+from tftrun.report.tables import export, plain
 from tftrun.stats.intervals import interquartile_mean
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "conf"
@@ -26,7 +26,7 @@ def figures(overrides):
 def test_each_swept_number_gets_a_plot_and_each_pair_a_heat_map():
     drawn, tables = figures("drift=random_walk drift.q=0.001,0.1 agent.alpha=0.1,0.2,0.3")
     assert len(drawn["sensitivity_agent_alpha"].panels) == 2
-    assert tables["sensitivity_drift_q"].agent.nunique() == 3
+    assert tables["regret_by_drift_q"].agent.nunique() == 3
     (panel,) = drawn["sensitivity_drift_q_agent_alpha"].panels
     assert (panel.layers[0].mark, drawn["sensitivity_drift_q"].panels[0].log) == ("tiles", "x")
     assert len(tables["overall"]) == 3
@@ -35,7 +35,7 @@ def test_each_swept_number_gets_a_plot_and_each_pair_a_heat_map():
 def test_an_interpolated_key_follows_its_sweep():
     drawn, tables = figures("drift=random_walk drift.q=0.01,0.1 agent=kalman agent.q=${drift.q}")
     assert [name for name in drawn if "sensitivity" in name] == ["sensitivity_drift_q"]
-    assert tables["sensitivity_drift_q"].x.tolist() == [0.01, 0.1]
+    assert tables["regret_by_drift_q"].x.tolist() == [0.01, 0.1]
 
 
 def test_a_detector_names_its_agent_and_changes_are_marked():
@@ -54,7 +54,7 @@ def test_the_interquartile_mean_and_its_coverage():
 
 def test_text_stays_text_in_every_table_format():
     names = ["<b>", "$x_1$", "a&b|c", "=1+1", r"[\input]"]
-    files = export(pd.DataFrame({"@name": names, "x": -1.5}))
+    files = export(plain(pd.DataFrame({"@name": names, "x": -1.5})))
     assert files["md"].decode().splitlines()[2:6] == [
         rf"| {text} | -1.5 |" for text in (r"\<b\>", r"\$x\_1\$", r"a\&b\|c", "=1+1")
     ]

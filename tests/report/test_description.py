@@ -5,12 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import own_module, run_own, write
+from support import overview, own_module, run_own, write
 
 import tftrun
 from tftrun.cli.main import main
-from tftrun.report.overview import overview
-from tftrun.report.page import write_report
 from tftrun.study import Findings, add_curves, worlds
 
 SMALL = "runs=2 steps=10 compile=false traces=0"
@@ -21,14 +19,8 @@ def own_folder():
     Path("own").mkdir()
 
 
-@pytest.fixture
-def undrawn(monkeypatch):
-    """Skips the rendering of figures, which is slow."""
-    monkeypatch.setattr("tftrun.report.page.render", lambda *_: {"png": b""})
-
-
 def page():
-    return write_report(tftrun.load("o"), Path("o")).read_text(encoding="utf-8")
+    return tftrun.load("o").report().read_text(encoding="utf-8")
 
 
 def own_metric(gauges, declarations=""):

@@ -1,11 +1,10 @@
 import re
 from pathlib import Path
 
-from support import write
+from support import overview, write
 
 import tftrun
 from tftrun.cli.main import main
-from tftrun.report.overview import overview
 from tftrun.report.palette import assign_styles
 
 SMALL = "runs=20 steps=40 compile=false workers=1"
@@ -17,9 +16,13 @@ def test_the_page_stands_alone_and_leads_with_the_finding():
     (out,) = tftrun.run(f"{SMALL} {sweep}").folders
     assert main(["report"]) == 0
     page = (out / "report.html").read_text()
-    assert "constant, policy=[0,1] has the lowest regret, 0, and leads" in page
-    assert page.index("Findings") < page.index("Figures") < page.index("tftrun -m runs=20")
-    assert all(source.startswith("data:") for source in re.findall(r'(?:src|href)="(.{5})', page))
+    assert "constant, policy = [0,1] has the lowest regret, 0, and leads" in page
+    order = ["lowest regret", "figure-regret", "table-comparison", "<nav", "tftrun -m runs=20"]
+    assert sorted(order, key=page.index) == order
+    assert all(source == "data:" for source in re.findall(r'src="(.{5})', page))
+    targets = re.findall(r'href="(.*?)"', page)
+    assert "#table-ranking" in targets
+    assert all(f'id="{target.removeprefix("#")}"' in page for target in targets)
     assert (out / "figures/regret.pdf").read_bytes().startswith(b"%PDF")
     assert (out / "figures/regret.png").read_bytes().startswith(b"\x89PNG")
 
@@ -61,6 +64,16 @@ def test_a_users_names_stay_text():
 
 
 def test_a_series_keeps_its_colour_and_differs_from_its_neighbours():
-    chosen = assign_styles([["a", "b"], ["c", "d"], ["b", "d"], [str(n) for n in range(20)]])
+    figures = [["a", "b"], ["c", "d"], ["b", "d"], [str(n) for n in range(20)]]
+    chosen = assign_styles(figures, agents=[], colours={})
     assert chosen["a"].colour != chosen["b"].colour != chosen["d"].colour != chosen["c"].colour
     assert len({chosen[str(n)] for n in range(20)}) == 20
+
+
+def test_no_other_series_looks_like_an_agent_or_like_a_users_colour():
+    figures = [["a", "b"], ["a, c = 1", "a, c = 2"]]
+    chosen = assign_styles(figures, agents=["a", "b"], colours={"b": "#0070B0"})
+    assert chosen["b"].colour == "#0070B0"
+    colours = {style.colour for style in chosen.values()}
+    assert len(colours) == 4
+    assert "#0072B2" not in colours  # the palette's own blue

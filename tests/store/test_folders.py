@@ -8,14 +8,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support import ROOT, contents, own_agent, own_module, run_own, start, until, write
+from support import ROOT, contents, overview, own_agent, own_module, run_own, start, until, write
 
 import tftrun
 from tftrun.api import carry_out
 from tftrun.cli.main import main
 from tftrun.config.request import Request
 from tftrun.report.notices import notices
-from tftrun.report.overview import overview
 from tftrun.report.privacy import without_folders
 from tftrun.runners import joining
 from tftrun.runners.execute import Progress, Tally
@@ -74,7 +73,7 @@ def test_a_report_of_an_earlier_release_is_ours():
     for name in ("figures/regret.pdf", "figures/gone.pdf"):
         write(f"o/{name}", "old")
     write("o/figures/.written", "regret.pdf\ngone.pdf")
-    assert "Findings" in page()
+    assert "has regret" in page()
     assert not Path("o/figures/gone.pdf").exists()
 
 

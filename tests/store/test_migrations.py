@@ -4,11 +4,10 @@ import json
 from pathlib import Path
 
 import pytest
-from support import ROOT, own_module, run_own
+from support import ROOT, overview, own_module, run_own
 
 import tftrun
 from tftrun.report.labels import metric_labels
-from tftrun.report.overview import overview
 
 SMALL = "runs=2 steps=10 compile=false"
 

@@ -29,4 +29,4 @@ def main(arguments: Namespace) -> None:
             print_table(list(table), table.to_numpy().tolist())
             print()
     print(*findings.analysis.summary, sep="\n")
-    print(f"\n{write_report(load(out), out)}")
+    print(f"\n{write_report(load(out), out).page}")

@@ -1,17 +1,20 @@
 """Which agent wins in each world and over all of them, in words and as a table."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
 
+from tftrun.report.labels import listed
+from tftrun.report.tables import P_VALUE
 from tftrun.report.worlds import World
 from tftrun.stats.intervals import Estimate, interquartile_mean
 from tftrun.stats.ranking import Standing, ranking
 from tftrun.store.findings import Findings
+from tftrun.store.stored_cell import StoredCell
 
 _MOST_TIES_NAMED = 3
-_OVERALL_CAPTION = (
+OVERALL_CAPTION = (
     "Agents over all worlds. A run's score is its regret over the mean of all these agents in that "
     "world. The interquartile mean (IQM) pools the scores, with a bootstrap stratified by world."
 )
@@ -19,11 +22,17 @@ _OVERALL_CAPTION = (
 
 def standings(world: World) -> dict[str, Standing]:
     """Each agent's standing, best first: by regret, or by reward if the world has no regret."""
-    names = list(world.rivals)
     if world.has_regret:
-        losses = [cell.sample("regret") for cell in world.rivals.values()]
-    else:
-        losses = [-cell.sample("reward") for cell in world.rivals.values()]
+        return standings_by(world.rivals, "regret", lowest_is_best=True)
+    return standings_by(world.rivals, "reward", lowest_is_best=False)
+
+
+def standings_by(
+    rivals: Mapping[str, StoredCell], column: str, lowest_is_best: bool
+) -> dict[str, Standing]:
+    names = list(rivals)
+    samples = [cell.sample(column) for cell in rivals.values()]
+    losses = samples if lowest_is_best else [-sample for sample in samples]
     return {names[standing.position]: standing for standing in ranking(losses)}
 
 
@@ -43,7 +52,7 @@ def sentence(world: World, ranked: dict[str, Standing]) -> str:
         opening = f"{subject} has the highest reward, {reward} a step"
     tied = [name for name in others if not ranked[name].clear]
     if tied:
-        rivals = "; ".join(tied) if len(tied) <= _MOST_TIES_NAMED else f"{len(tied)} others"
+        rivals = listed(tied) if len(tied) <= _MOST_TIES_NAMED else f"{len(tied)} others"
         return f"{opening}, with no clear difference from {rivals}."
     runner_up = others[0]
     return f"{opening}, and leads {runner_up} by {ranked[runner_up].behind}."
@@ -65,10 +74,10 @@ def ranking_rows(world: World, ranked: dict[str, Standing]) -> pd.DataFrame:
             row |= cell.estimate("reward").columns("reward")
         row |= standing.behind.columns("behind")
         if rank == 1:
-            row["p (Holm)"] = None
+            row[P_VALUE] = None
             row["verdict"] = "lowest" if world.has_regret else "highest"
         else:
-            row["p (Holm)"] = standing.p
+            row[P_VALUE] = standing.p
             row["verdict"] = "worse" if standing.clear else "no clear difference"
         rows.append(row)
     return pd.DataFrame(rows)
@@ -85,7 +94,8 @@ def add_overall_ranking(findings: Findings, worlds: Iterable[World]) -> pd.DataF
     findings : Findings
         Where the table goes. The report prints it.
     worlds : iterable of World
-        As `worlds` gives them. Those without regret are left out.
+        As `worlds` gives them. Those without regret are left out. The caption names them, and
+        any agent that did not play in all the others.
 
     Returns
     -------
@@ -109,13 +119,17 @@ def add_overall_ranking(findings: Findings, worlds: Iterable[World]) -> pd.DataF
     >>> table["mean rank"].tolist(), table["IQM"].tolist()
     ([1.0, 2.0], [0.0, 2.0])
     """
-    scored = [world for world in worlds if world.has_regret]
-    if len(scored) < 2:
+    worlds = list(worlds)
+    table = overall_ranking(worlds)
+    if table is None:
         return None
-    agents = [name for name in scored[0].rivals if all(name in world.rivals for world in scored)]
-    if len(agents) < 2:
-        return None
+    return findings.table("overall", table, f"{OVERALL_CAPTION} {left_out_overall(worlds)}".strip())
 
+
+def overall_ranking(worlds: list[World]) -> pd.DataFrame | None:
+    scored, agents = _scored(worlds)
+    if len(scored) < 2 or len(agents) < 2:
+        return None
     mean_regrets = pd.DataFrame([_mean_regrets(world, agents) for world in scored])
     mean_ranks = mean_regrets.rank(axis=1).mean().sort_values(kind="stable")
     world_means = mean_regrets.mean(axis=1)
@@ -124,7 +138,29 @@ def add_overall_ranking(findings: Findings, worlds: Iterable[World]) -> pd.DataF
     for agent, rank in mean_ranks.items():
         score = _pooled_score(agent, scored, scales)
         rows.append({"agent": agent, "mean rank": rank} | score.columns("IQM"))
-    return findings.table("overall", rows, _OVERALL_CAPTION)
+    return pd.DataFrame(rows)
+
+
+def left_out_overall(worlds: list[World]) -> str:
+    """Sentences on the agents and worlds that a ranking over several worlds cannot hold."""
+    scored, agents = _scored(worlds)
+    if len(scored) < 2:
+        return ""
+    absent = [name for world in scored for name in world.rivals if name not in agents]
+    unscored = [world.name for world in worlds if not world.has_regret]
+    sentences = []
+    if absent:
+        sentences.append(f"Not ranked overall, for want of some worlds: {listed(absent)}.")
+    if unscored:
+        sentences.append(f"Not counted overall, since they have no regret: {listed(unscored)}.")
+    return " ".join(sentences)
+
+
+def _scored(worlds: list[World]) -> tuple[list[World], list[str]]:
+    """The worlds that have regret, and the agents that played in all of those."""
+    scored = [world for world in worlds if world.has_regret]
+    agents = dict.fromkeys(name for world in scored for name in world.rivals)
+    return scored, [name for name in agents if all(name in world.rivals for world in scored)]
 
 
 def _mean_regrets(world: World, agents: list[str]) -> dict[str, float]:

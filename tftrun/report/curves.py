@@ -2,22 +2,25 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from tftrun.core.errors import suggestion
-from tftrun.report.labels import metric_labels
-from tftrun.report.names import add_table, figure_name
+from tftrun.report.labels import listed
+from tftrun.report.names import add_figure, add_table
 from tftrun.report.panels import curve_panel, facets
-from tftrun.report.worlds import World
-from tftrun.store.findings import Findings, Layer, Panel
-from tftrun.store.stored_cell import StoredCell
+from tftrun.report.wording import Wording
+from tftrun.report.worlds import World, cells_of
+from tftrun.stats.smoothing import best_reach, moving_average
+from tftrun.store.findings import Figure, Findings, Layer, Panel
 
 
 def add_curves(findings: Findings, shown: Sequence[World], metric: str, note: str = "") -> None:
     """Add a figure of a metric against the step: a panel for each world, a line for each agent.
 
-    It marks the worlds' change points, and draws any reference curve that a metric declares. The
-    figure and its table are named after the metric, with a number added if that name is taken.
+    It marks the worlds' change points, and draws any reference curve that a metric declares.
+    Noisy curves are smoothed, and the caption says so. The figure and its table are named after
+    the metric, with a number added if that name is taken.
 
     Parameters
     ----------
@@ -42,14 +45,40 @@ def add_curves(findings: Findings, shown: Sequence[World], metric: str, note: st
     >>> findings.tables["regret"].agent.unique().tolist()
     ['ucb', 'kalman']
     """
-    curves = []
-    for world in shown:
-        for agent, cell in world.rivals.items():
-            curves.append(cell.curve(metric).assign(world=world.name, agent=agent))
-    table = pd.concat(curves)
-    if table.empty:
-        recorded = {name for cell in cells_of(shown) for name in cell.curves.metric}
+    recorded = recorded_curves(shown)
+    if metric not in recorded:
         raise ValueError(f"no cell has the curve '{metric}'; {suggestion(metric, recorded)}")
+    figure = curve_figure(findings, shown, metric, Wording())
+    figure.caption += note
+    add_figure(findings, metric, figure)
+
+
+def recorded_curves(shown: Sequence[World]) -> set[str]:
+    return {name for cell in cells_of(shown) for name in cell.curves.metric.unique()}
+
+
+def curve_figure(
+    findings: Findings,
+    shown: Sequence[World],
+    metric: str,
+    wording: Wording,
+    smooth: int | None = None,
+) -> Figure:
+    """Describe the figure, and add its tables. Some cell must have the curve.
+
+    `smooth` is the number of steps to average over. By default each world's curves choose it.
+    """
+    tables = []
+    lacking = []
+    widest = 0
+    for world in shown:
+        curves = {agent: cell.curve(metric) for agent, cell in world.rivals.items()}
+        lacking += [f"{agent} in {world.name}" for agent, curve in curves.items() if curve.empty]
+        curves = {agent: curve for agent, curve in curves.items() if not curve.empty}
+        if curves:
+            widest = max(widest, _smooth(list(curves.values()), world.changes, smooth))
+        tables += [curve.assign(world=world.name, agent=agent) for agent, curve in curves.items()]
+    table = pd.concat(tables)
     table_name = add_table(findings, metric, table)
 
     cells = cells_of(shown)
@@ -57,34 +86,55 @@ def add_curves(findings: Findings, shown: Sequence[World], metric: str, note: st
     references = {cell.summary.references.get(metric) for cell in cells}
     for reference in sorted(filter(None, references)):
         layers.append(_reference_layer(findings, shown, reference))
+    label = wording.column(metric, cells)
+    panel = curve_panel(table_name, label, *layers)
+    panel.layers[0].markers = True
 
-    label = metric_labels(cells).get(metric, metric)
-    panels = facets(curve_panel(table_name, label, *layers), "world", table.world.unique())
-    caption = f"{label}: the mean over runs, with its 95% interval.{note}"
-    findings.draw(figure_name(findings, metric), caption, *panels)
+    caption = f"{label}: the mean over runs, with its 95% interval."
+    if widest:
+        caption += f" Curves and their bands are moving averages over up to {widest:,} steps."
+    if lacking:
+        caption += f" It is not recorded for {listed(lacking)}."
+    panels = facets(panel, "world", table.world.unique())
+    return Figure(name="curves", caption=caption, panels=panels)
 
 
-def add_single_runs(findings: Findings, shown: Sequence[World], note: str) -> None:
-    """Add a figure with the regret of each traced run, if there are any."""
+def single_runs_figure(
+    findings: Findings, shown: Sequence[World], wording: Wording
+) -> Figure | None:
+    """The regret of each traced run, if there are any."""
     traces = []
     for world in shown:
         for agent, cell in world.rivals.items():
             regrets = cell.traces.query("metric == 'regret'")
             traces.append(regrets.assign(world=world.name, agent=agent))
     table = pd.concat(traces)
-    table_name = add_table(findings, "spread", table)
     if table.empty:
-        return
+        return None
+    table_name = add_table(findings, "spread", table)
     runs = Layer(mark="faint", table=table_name, x="step", y="value", z="run", by="agent")
-    label = metric_labels(cells_of(shown)).get("regret", "regret")
-    panel = Panel(xlabel="Step", ylabel=label, layers=[runs])
+    panel = Panel(xlabel="Step", ylabel=wording.column("regret", cells_of(shown)), layers=[runs])
     panels = facets(panel, "world", table.world.unique())
-    caption = f"The regret of the first few runs, one line each.{note}"
-    findings.draw(figure_name(findings, "spread"), caption, *panels)
+    caption = "The regret of the first few runs, one line each."
+    return Figure(name="spread", caption=caption, panels=panels)
 
 
-def cells_of(worlds: Sequence[World]) -> list[StoredCell]:
-    return [cell for world in worlds for cell in world.rivals.values()]
+def _smooth(curves: list[pd.DataFrame], changes: list[int], steps: int | None) -> int:
+    """Average one world's curves in place, never across a change. Return over how many steps."""
+    spacing = max(curve.step.iloc[-1] / len(curve) for curve in curves)
+    if steps is None:
+        reach = best_reach([curve["mean"].to_numpy() for curve in curves])
+    else:
+        reach = int(max(0, steps / spacing - 1) // 2)
+    if reach == 0:
+        return 0
+    columns = ["mean", "mean_low", "mean_high"]
+    for curve in curves:
+        between_changes = curve[columns].groupby(np.searchsorted(changes, curve.step))
+        curve[columns] = between_changes.transform(
+            lambda values: moving_average(values.to_numpy(), reach)
+        )
+    return round((2 * reach + 1) * spacing)
 
 
 def _change_layers(findings: Findings, shown: Sequence[World]) -> list[Layer]:

@@ -59,7 +59,7 @@ def _column_problem(layer: Layer, tables: Tables) -> str | None:
         if getattr(layer, axis) is None:
             return f"needs a column for {axis}"
     table = tables[layer.table]
-    for column in [*layer.where, layer.x, layer.y, layer.z, layer.by]:
+    for column in [*layer.where, layer.x, layer.y, layer.z, layer.by, layer.note]:
         if column and column not in table:
             hint = suggestion(column, map(str, table.columns))
             return f"asks for '{column}', which table '{layer.table}' lacks; {hint}"

@@ -1,11 +1,14 @@
 """Lays out a figure from its description, and renders it as PDF and PNG."""
 
 import io
+import logging
 import math
+import string
 import textwrap
+import unicodedata
 import warnings
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib as mpl
 import pandas as pd
@@ -13,15 +16,16 @@ from matplotlib import figure as mpl_figure
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import LogLocator, NullFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
+from tftrun.report.figure_checks import selected_rows
 from tftrun.report.marks import PLAIN_NUMBERS, Canvas, is_coloured, series
 from tftrun.report.palette import SeriesStyle
-from tftrun.store.findings import Figure
+from tftrun.store.declaration import ONE_COLUMN
+from tftrun.store.findings import Figure, Panel
 
 STYLE: dict[Any, Any] = {
-    "font.size": 9,
-    "axes.titlesize": 9,
+    "axes.titlesize": "medium",
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
@@ -29,11 +33,39 @@ STYLE: dict[Any, Any] = {
     "grid.color": "#e8e8e8",
     "lines.markersize": 4,
     "legend.frameon": False,
+    "legend.columnspacing": 1.2,
+    "legend.handletextpad": 0.5,
     "pdf.fonttype": 42,  # journals reject Type 3 fonts
     "text.parse_math": False,  # a `$` in a user's label is a dollar sign
     "text.usetex": False,
     "savefig.dpi": 200,
 }
+_POINTS_PER_INCH = 72
+_CHARACTER_WIDTH = 0.6
+"""Of a typical character, as a share of the font's size."""
+
+logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)  # "has no bold", for each text
+
+
+class Look(NamedTuple):
+    """What the figures of one section share."""
+
+    styles: Mapping[str, SeriesStyle]
+    fonts: list[str]
+    font_size: float | None = None
+
+
+class _Layout(NamedTuple):
+    columns: int
+    rows: int
+    width: float
+    row_height: float
+    """Both in inches."""
+    font_size: float
+
+    def characters(self, inches: float) -> int:
+        """About how many fit in this length."""
+        return max(8, int(inches * _POINTS_PER_INCH / (_CHARACTER_WIDTH * self.font_size)))
 
 
 def series_names(figure: Figure, tables: Mapping[str, pd.DataFrame]) -> list[str]:
@@ -45,12 +77,32 @@ def series_names(figure: Figure, tables: Mapping[str, pd.DataFrame]) -> list[str
     return list(dict.fromkeys(names))
 
 
-def render(
-    description: Figure, tables: Mapping[str, pd.DataFrame], styles: Mapping[str, SeriesStyle]
-) -> dict[str, bytes]:
+def text_of(figure: Figure, tables: Mapping[str, pd.DataFrame]) -> str:
+    """All that the figure writes, numbers aside."""
+    texts = []
+    for panel in figure.panels:
+        texts += [panel.title, panel.xlabel, panel.ylabel, panel.zlabel]
+        for layer in panel.layers:
+            texts.append(layer.label or "")
+            rows = selected_rows(layer, tables)
+            for column in filter(None, [layer.x, layer.y, layer.by, layer.note]):
+                if not pd.api.types.is_numeric_dtype(rows[column]):
+                    texts += map(str, rows[column].unique())
+    return "".join(texts)
+
+
+def inches_wide(description: Figure) -> float:
+    return _layout(description, None).width
+
+
+def render(description: Figure, tables: Mapping[str, pd.DataFrame], look: Look) -> dict[str, bytes]:
     """The figure's files by extension. The same results give the same bytes."""
-    with mpl.rc_context(STYLE), warnings.catch_warnings(action="ignore", category=UserWarning):
-        figure = _draw(description, tables, styles)
+    layout = _layout(description, look.font_size)
+    style: dict[Any, Any] = STYLE | {"font.family": look.fonts, "font.size": layout.font_size}
+    with mpl.rc_context(), warnings.catch_warnings(action="ignore", category=UserWarning):
+        mpl.rcdefaults()  # a notebook's own style could change a figure's size
+        mpl.rcParams.update(style)
+        figure = _draw(description, tables, look.styles, layout)
         png = io.BytesIO()
         figure.savefig(png, format="png")
         figure.set_layout_engine("none")  # the first file has settled the layout
@@ -59,78 +111,144 @@ def render(
     return {"png": png.getvalue(), "pdf": pdf.getvalue()}
 
 
-def _draw(
-    description: Figure, tables: Mapping[str, pd.DataFrame], styles: Mapping[str, SeriesStyle]
-) -> mpl_figure.Figure:
+def _layout(description: Figure, font_size: float | None) -> _Layout:
     count = len(description.panels)
     columns = min(count, description.columns)
     if count == 4 and columns == 3:
         columns = 2  # leave no panel alone in its row
-    rows = math.ceil(count / columns)
-    width, row_height = _inches(columns)
+    width = description.width
+    if width is None:
+        width, row_height = {1: (5.6, 3.4), 2: (7.6, 2.9)}.get(columns, (3.1 * columns, 2.6))
+        font_size = font_size or 9
+    else:
+        row_height = min(0.55 + 0.58 * width / columns, 2.2 if count > 1 else 3.6)
+        font_size = font_size or (7 if width / columns < ONE_COLUMN / 1.8 else 8)
+    return _Layout(columns, math.ceil(count / columns), width, row_height, font_size)
 
+
+def _draw(
+    description: Figure,
+    tables: Mapping[str, pd.DataFrame],
+    styles: Mapping[str, SeriesStyle],
+    layout: _Layout,
+) -> mpl_figure.Figure:
     figure = mpl_figure.Figure(layout="constrained")
     legend: dict[str, Artist] = {}
     black_styles: dict[str, SeriesStyle] = {}
-    for number, panel in enumerate(description.panels, 1):
-        canvas = Canvas(figure.add_subplot(rows, columns, number), panel, styles, black_styles)
+    for number, panel in enumerate(_lettered(description.panels, layout.columns), 1):
+        axes = figure.add_subplot(layout.rows, layout.columns, number)
+        canvas = Canvas(axes, panel, styles, black_styles)
         for layer in panel.layers:
             canvas.draw(layer, tables)
-        _label_axes(canvas, characters=int(11.5 * width / columns))
+        _add_notes(canvas)
+        _label_axes(canvas, layout)
         legend |= canvas.legend
 
-    legend_rows = _add_legend(figure, legend, width)
-    figure.set_size_inches(width, row_height * rows + 0.2 * legend_rows)
+    legend_lines = _add_legend(figure, legend, layout)
+    legend_height = 1.6 * layout.font_size / _POINTS_PER_INCH * legend_lines
+    figure.set_size_inches(layout.width, layout.row_height * layout.rows + legend_height)
     return figure
 
 
-def _inches(columns: int) -> tuple[float, float]:
-    """The width and the height of a row of this many panels."""
-    if columns == 1:
-        return 5.6, 3.4
-    if columns == 2:
-        return 7.6, 2.9
-    return 3.1 * columns, 2.6
+def _lettered(panels: list[Panel], columns: int) -> list[Panel]:
+    """Several panels get letters. A label that all of them share stays only on the outer ones."""
+    if len(panels) == 1:
+        return panels
+    shares_xlabel = len({panel.xlabel for panel in panels}) == 1
+    shares_ylabel = len({panel.ylabel for panel in panels}) == 1
+    lettered = []
+    for index, panel in enumerate(panels):
+        repeat, letter = divmod(index, len(string.ascii_lowercase))
+        mark = string.ascii_lowercase[letter] * (repeat + 1)
+        panel = panel.titled(f"({mark}) {panel.title}".strip())
+        if shares_xlabel and index + columns < len(panels):
+            panel.xlabel = ""
+        if shares_ylabel and index % columns:
+            panel.ylabel = ""
+        lettered.append(panel)
+    return lettered
 
 
-def _add_legend(figure: mpl_figure.Figure, legend: dict[str, Artist], inches: float) -> int:
-    """Put it under the panels, in as many columns as fit. Return its number of rows."""
+def _add_legend(figure: mpl_figure.Figure, legend: dict[str, Artist], layout: _Layout) -> int:
+    """Put it under the panels, in rows of even length. Return its number of lines."""
     if not legend:
         return 0
-    names = [textwrap.fill(name, int(12 * inches)) for name in legend]
-    characters_per_entry = max(map(len, names)) + 8  # with its handle and a gap
-    columns_that_fit = int(13 * inches / characters_per_entry)
-    columns = max(1, min(len(names), columns_that_fit))
+    room = layout.characters(layout.width)
+    handle_and_gap = 6
+    names = [textwrap.fill(name, room - handle_and_gap) for name in legend]
+    entry_width = max(map(_width_of, names)) + handle_and_gap
+    rows = math.ceil(len(names) / max(1, room // entry_width))
+    columns = math.ceil(len(names) / rows)
     figure.legend(list(legend.values()), names, loc="outside lower center", ncols=columns)
-    return math.ceil(len(names) / columns)
+    return rows + sum(name.count("\n") for name in names)
 
 
-def _label_axes(canvas: Canvas, characters: int) -> None:
-    """Set the title, labels, ticks and limits of a panel that is this many characters wide."""
+def _width_of(text: str) -> int:
+    """In characters, of which an East Asian one counts as two."""
+    return sum(2 if unicodedata.east_asian_width(each) in "WF" else 1 for each in text)
+
+
+def _add_notes(canvas: Canvas) -> None:
+    """List them at the top of the panel, in room that is added above the data."""
+    if not canvas.notes:
+        return
+    axes = canvas.axes
+    columns = 2 if len(canvas.notes) > 3 else 1
+    lines = 1 + math.ceil(len(canvas.notes) / columns)
+    scale = axes.yaxis.get_transform()
+    low, high = scale.transform(axes.get_ylim())
+    axes.set_ylim(*scale.inverted().transform([low, high + 0.13 * lines * (high - low)]))
+    handles, texts = zip(*canvas.notes, strict=True)
+    compact = {"handlelength": 0.8, "columnspacing": 0.8, "labelspacing": 0.2, "borderaxespad": 0.1}
+    axes.legend(
+        handles,
+        texts,
+        title=canvas.notes_title,
+        loc="upper left",
+        alignment="left",
+        ncols=columns,
+        fontsize="small",
+        title_fontsize="small",
+        **compact,
+    )
+
+
+def _label_axes(canvas: Canvas, layout: _Layout) -> None:
+    """Set the panel's title, labels, ticks and limits."""
     axes = canvas.axes
     panel = canvas.panel
-    axes.set(title=textwrap.fill(panel.title, characters), xlabel=panel.xlabel, ylabel=panel.ylabel)
-    if "x" in panel.log:
-        _set_log_ticks(axes.xaxis)
-    if "y" in panel.log:
-        _set_log_ticks(axes.yaxis)
+    across = layout.characters(0.87 * layout.width / layout.columns)
+    axes.set(
+        title=textwrap.fill(panel.title, across),
+        xlabel=textwrap.fill(panel.xlabel, across),
+        ylabel=textwrap.fill(panel.ylabel, layout.characters(layout.row_height)),
+    )
     if panel.ylim:
         axes.set_ylim(panel.ylim)
+    if "x" in panel.log:
+        _set_log_ticks(axes.xaxis, most=max(3, across // 7))
+    if "y" in panel.log:
+        _set_log_ticks(axes.yaxis, most=8)
     if canvas.categories:
-        _set_category_ticks(axes, list(canvas.categories), characters)
+        _set_category_ticks(axes, list(canvas.categories), across)
 
 
-def _set_log_ticks(axis: Axis) -> None:
-    low, high = axis.get_view_interval()
-    spans_few_decades = high < 120 * low
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if spans_few_decades else (1,)))
+def _set_log_ticks(axis: Axis, most: int) -> None:
+    """As many as fit of 1, 2, 5, 10 and so on. A narrow range gets evenly spaced numbers."""
+    low, high = sorted(axis.get_view_interval())
+    decades = math.log10(high / low)
+    if decades < 0.6:
+        axis.set_major_locator(MaxNLocator(min(most, 4)))
+    else:
+        per_decade = [subs for subs in ((1, 2, 5), (1, 3)) if len(subs) * decades <= most]
+        axis.set_major_locator(LogLocator(subs=per_decade[0] if per_decade else (1,)))
     axis.set_major_formatter(PLAIN_NUMBERS)
     axis.set_minor_formatter(NullFormatter())
 
 
 def _set_category_ticks(axes: Axes, names: list[str], characters: int) -> None:
     ticks = range(len(names))
-    characters_per_name = max(map(len, names)) + 2
+    characters_per_name = max(map(_width_of, names)) + 2
     if len(names) * characters_per_name > characters:
         axes.set_xticks(ticks, names, rotation=35, ha="right", rotation_mode="anchor")
     else:

@@ -40,7 +40,7 @@ def write_files(out: Path, files: dict[str, bytes]) -> None:
 def _check_existing(out: Path, new: _Checksums) -> _Checksums:
     """Return the files that are as we left them. Refuse if another is in the way of a new one."""
     recorded = _read_record(out)
-    paths = [out / "report.html"]
+    paths = [out / "report.html", out / "report.tex"]
     for folder in _FOLDERS:
         paths += out.glob(f"{folder}/*")
 

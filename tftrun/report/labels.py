@@ -2,15 +2,16 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import PurePath
 
 from tftrun.report.privacy import without_folders
-from tftrun.store.cell import digest, is_of_world, role_of
+from tftrun.store.cell import Tags, digest, is_of_world, role_of
 from tftrun.store.results import Results
 from tftrun.store.stored_cell import StoredCell
 
 _LONGEST_LIST = 30
+_MOST_LISTED = 12
 
 
 def metric_labels(cells: Iterable[StoredCell]) -> dict[str, str]:
@@ -32,33 +33,65 @@ def is_agent(key: str) -> bool:
     return role_of(key) == "agent"
 
 
-def distinguishing_keys(results: Results, after_conversion: bool = False) -> list[str]:
+def declared_settings(tags: Tags, played: Mapping[str, object]) -> dict[str, object]:
+    """A cell's settings as the experiment gave them, which is what tells one series from another.
+
+    A formula stands for its value, and a default for what it was converted to. A tuned agent has
+    no settings, since it is one series whatever was chosen.
+    """
+    settings = {**played, **tags.converted, **tags.formulas}
+    if not tags.tuned:
+        return settings
+    return {key: value for key, value in settings.items() if not is_agent(key)}
+
+
+def as_declared(cell: StoredCell) -> Mapping[str, object]:
+    return declared_settings(cell.entry, cell.settings)
+
+
+def as_played(cell: StoredCell) -> Mapping[str, object]:
+    return cell.settings
+
+
+def distinguishing_keys(
+    cells: Iterable[StoredCell], view: Callable[[StoredCell], Mapping[str, object]] = as_declared
+) -> list[str]:
     """The settings that vary among cells with the same options.
 
-    So `agent.alpha` is not among them if it differs only between one agent and another. A default
-    that was converted into each world's units counts as unchanged, unless `after_conversion`.
+    So `agent.alpha` is not among them if it differs only between one agent and another.
     """
+    viewed = [view(cell) for cell in cells]
+    unset = {key: None for settings in viewed for key in settings if "/" in key}
     values = defaultdict(set)
-    unset = results.unset_groups()
-    for cell in results:
-        settings = unset | cell.settings
-        if not after_conversion:
-            settings |= cell.entry.converted
-        groups = [key for key in cell.settings if "." not in key]
-        for key, value in settings.items():
-            options = tuple(cell[group] for group in groups if _is_within(key, group))
+    for settings in viewed:
+        groups = [key for key in settings if "." not in key]
+        for key, value in {**unset, **settings}.items():
+            options = tuple(str(settings[group]) for group in groups if is_within(key, group))
             values[key, options].add(json.dumps(value))
     varying = {key for (key, _), seen in values.items() if len(seen) > 1}
-    in_order = dict.fromkeys(key for cell in results for key in cell.settings)
+    in_order = dict.fromkeys(key for settings in viewed for key in settings)
     return [key for key in in_order if key in varying]
 
 
-def _is_within(key: str, group: str) -> bool:
+def swept_keys(cells: Iterable[tuple[Tags, Mapping[str, object]]]) -> list[str]:
+    """Given each cell's tags and declared settings: the keys that vary under one pair of names."""
+    values = defaultdict(set)
+    for tags, settings in cells:
+        for key, value in settings.items():
+            if is_world(key) or is_agent(key):
+                values[key, *tags.names.values()].add(json.dumps(value))
+        for key in tags.axes:
+            if "/" in key and key not in settings and not tags.tuned:  # a subgroup set to null
+                values[key, *tags.names.values()].add(json.dumps(None))
+    return list(dict.fromkeys(key for (key, *_), seen in values.items() if len(seen) > 1))
+
+
+def is_within(key: str, group: str) -> bool:
     """For example, `agent.explore.c` is within both `agent` and `agent/explore`."""
     return key.replace("/", ".").startswith(group.replace("/", ".") + ".")
 
 
-def _without_redundant_lists(keys: list[str], groups: Sequence[Results]) -> list[str]:
+def without_redundant_lists(keys: list[str], groups: Sequence[Sequence[StoredCell]]) -> list[str]:
     """Lists make long names, so drop any that was not swept and tells no cells of a group apart."""
 
     def count_names(kept: list[str]) -> int:
@@ -85,8 +118,8 @@ def cell_labels(
     If no setting varies, the `fallback_keys` are shown. If cells still share a label, each gets the
     end of its id.
     """
-    keys = distinguishing_keys(results) or distinguishing_keys(results, after_conversion=True)
-    keys = _without_redundant_lists(keys, [results]) or list(fallback_keys)
+    keys = distinguishing_keys(results) or distinguishing_keys(results, as_played)
+    keys = without_redundant_lists(keys, [results.stored]) or list(fallback_keys)
     no_subgroups = " ".join(f"{key}=null" for key in keys if "/" in key)
     labels = [as_overrides(cell, keys) or no_subgroups for cell in results]
 
@@ -113,25 +146,13 @@ def oracle_mark(cell: StoredCell, name: str) -> str:
     return " (oracle)" if cell.summary.oracle and "oracle" not in name.lower() else ""
 
 
-def agent_labels(worlds: Sequence[Results]) -> dict[StoredCell, str]:
-    """Short names for legends, such as `kalman, ucb, q=0.1`. They are the same in every world."""
-    labels = {}
-    for agent in {cell.agent for world in worlds for cell in world}:
-        by_world = [Results(cell for cell in world if cell.agent == agent) for world in worlds]
-        cells = Results(cell for world in by_world for cell in world)
-        keys = [key for key in distinguishing_keys(cells) if is_agent(key)]
-        keys = _without_redundant_lists(keys, by_world)
-        for cell in cells:
-            details = [_short_setting(key, cell[key]) for key in keys if key in cell.settings]
-            labels[cell] = ", ".join([agent, *details])
-    return labels
-
-
-def _short_setting(key: str, value: object) -> str:
-    """`c=2` for the parameter `agent.explore.c`, and `ucb` for the option `agent/explore`."""
-    if "." not in key:
-        return format_value(value)
-    return f"{key.rpartition('.')[2]}={format_value(value)}"
+def listed(names: Iterable[str]) -> str:
+    """Names for a sentence. They may hold commas, so semicolons part them."""
+    distinct = list(dict.fromkeys(names))
+    text = "; ".join(distinct[:_MOST_LISTED])
+    if len(distinct) > _MOST_LISTED:
+        text += f"; and {len(distinct) - _MOST_LISTED} more"
+    return text
 
 
 def as_overrides(cell: StoredCell, keys: Iterable[str]) -> str:

@@ -23,6 +23,7 @@ _FEW_POINTS = 30
 """Up to this many, a line gets markers and points are opaque."""
 _MANY_POINTS = 300
 """From this many, a line is thinner."""
+_MARKERS_ON_A_CURVE = 4
 
 
 def series(layer: Layer, tables: Mapping[str, pd.DataFrame]) -> list[tuple[str, pd.DataFrame]]:
@@ -62,6 +63,8 @@ class Canvas:
         self.legend: dict[str, Artist] = {}
         self.categories: dict[str, int] = {}
         """Where each text on the horizontal axis has its tick."""
+        self.notes: list[tuple[Artist, str]] = []
+        self.notes_title = ""
         self._styles = styles
         self._black_styles = black_styles
         # Series that share a tick stand side by side. The one being drawn has this slot of these.
@@ -79,7 +82,12 @@ class Canvas:
         self._slots = len(groups) if share_ticks else 1
         for index, (name, rows) in enumerate(groups):
             self._slot = index if share_ticks else 0
-            handle = draw_series(layer, rows, self._style(layer, name))
+            style = self._style(layer, name)
+            handle = draw_series(layer, rows, style)
+            if layer.note:
+                marker = Line2D([], [], marker=style.marker, color=style.colour, linestyle="")
+                self.notes.append((marker, str(rows[layer.note].iloc[0])))
+                self.notes_title = layer.note
             if name and handle:
                 self.legend.setdefault(name, handle)
 
@@ -102,6 +110,12 @@ class Canvas:
             marker=style.marker if has_markers else "",
             linewidth=1.4 if len(rows) < _MANY_POINTS else 1.0,
         )
+        if layer.markers:
+            line.set_zorder(2 + 1 / (2 + self._slot))  # the first series lies on top
+        if layer.markers and not has_markers:
+            gap = len(rows) // _MARKERS_ON_A_CURVE
+            offset = gap * (self._slot + 1) // (self._slots + 1)
+            line.set(marker=style.marker, markevery=(offset, gap), markersize=3.5)
         interval = _interval(layer, rows)
         if interval is not None:
             low, high = interval

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from tftrun.store.findings import Findings
+from tftrun.store.findings import Figure, Findings
 
 _LONGEST = 60
 
 
 def safe_name(text: str) -> str:
-    """The text as a short name of ASCII letters, digits and underscores."""
-    return re.sub(r"\W", "_", text, flags=re.ASCII)[:_LONGEST] or "_"
+    """The text as a short name of ASCII letters, digits, underscores and hyphens."""
+    return re.sub(r"[^\w-]|^-", "_", text, flags=re.ASCII)[:_LONGEST] or "_"
 
 
 def unused_name(name: str, taken: Iterable[str]) -> str:
@@ -26,9 +26,11 @@ def unused_name(name: str, taken: Iterable[str]) -> str:
     return candidate
 
 
-def figure_name(findings: Findings, text: str) -> str:
-    """A safe name that none of these findings' figures has."""
-    return unused_name(safe_name(text), [figure.name for figure in findings.analysis.figures])
+def add_figure(findings: Findings, text: str, figure: Figure) -> None:
+    """Add a figure, under a safe name that none of the others has."""
+    figures = findings.analysis.figures
+    figure.name = unused_name(safe_name(text), [other.name for other in figures])
+    figures.append(figure)
 
 
 def add_table(findings: Findings, text: str, table: pd.DataFrame) -> str:
@@ -38,4 +40,11 @@ def add_table(findings: Findings, text: str, table: pd.DataFrame) -> str:
         return name
     name = unused_name(name, findings.tables)
     findings.table(name, table)
+    return name
+
+
+def print_table(findings: Findings, text: str, table: pd.DataFrame, caption: str) -> str:
+    """Add a table for the report to print, without replacing another. Return the name it got."""
+    name = unused_name(safe_name(text), findings.tables)
+    findings.table(name, table, caption)
     return name

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tftrun.report.labels import format_value
 from tftrun.report.privacy import without_folders
-from tftrun.store.manifest import Entry
+from tftrun.store.manifest import Entry, read_manifest
 from tftrun.store.results import Results
 from tftrun.store.versions import AGENT_VERSION, WORLD_VERSION
 
@@ -36,6 +36,13 @@ def notices(results: Results) -> list[Notice]:
         Notice("Earlier results that a later command replaced", replaced, is_warning=False),
     ]
     return [notice for notice in found if notice.lines]
+
+
+def unfinished_studies(results: Results) -> list[str]:
+    """Those that have cells, but that no folder lists as finished."""
+    entries = [cell.entry for cell in results] + results.failed + results.pending
+    finished = {study for out in results.folders for study in read_manifest(out).studies}
+    return sorted({entry.study for entry in entries if entry.study} - finished)
 
 
 def missing_cells(results: Results) -> list[Entry]:

@@ -1,92 +1,215 @@
-"""The analysis that any set of cells gets: rankings, curves and sensitivity."""
+"""What any stage gets without being asked: sentences, rankings, curves and sensitivity."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations
 
 import pandas as pd
 
-from tftrun.report.comparison import add_overall_ranking, ranking_rows, sentence, standings
-from tftrun.report.curves import add_curves, add_single_runs, cells_of
-from tftrun.report.labels import metric_labels
-from tftrun.report.names import unused_name
-from tftrun.report.panels import MOST_LINES, MOST_PANELS
-from tftrun.report.sensitivity import add_sensitivity
-from tftrun.report.worlds import World, worlds
-from tftrun.stats.ranking import Standing
-from tftrun.store.findings import Findings
-from tftrun.store.results import Results
+from tftrun.report.comparison import (
+    OVERALL_CAPTION,
+    left_out_overall,
+    overall_ranking,
+    ranking_rows,
+    sentence,
+    standings,
+)
+from tftrun.report.curves import curve_figure, recorded_curves, single_runs_figure
+from tftrun.report.labels import as_declared, listed, metric_labels, swept_keys
+from tftrun.report.names import add_figure, print_table, safe_name
+from tftrun.report.panels import MOST_PANELS, legible
+from tftrun.report.scoreboard import add_scoreboard
+from tftrun.report.sensitivity import (
+    chosen_points,
+    heat_map_figure,
+    line_figure,
+    points_along,
+    varying_lines,
+)
+from tftrun.report.stages import Stage
+from tftrun.report.wording import InWords, Wording
+from tftrun.report.worlds import World, cells_of, named_worlds
+from tftrun.store.declaration import DeclaredFigure, DeclaredTable
+from tftrun.store.findings import Figure, Findings
+from tftrun.store.stored_cell import StoredCell
 
 _RANKING_CAPTION = (
     "Agents by mean regret, or by reward where no optimum is known. Those of one world meet the "
     "same noise, so “behind” is the paired difference from the leader, over the runs that both "
     "have. p is Student's, with Holm's correction over all pairs in a world."
 )
-_MOST_MISSING_NAMED = 12
-
-_RankedWorlds = list[tuple[World, dict[str, Standing]]]
+_MOST_SWEEP_FIGURES = 8
 
 
-def overview(results: Results, missing: Sequence[str] = ()) -> Findings:
-    """`missing` names the cells that were asked for and are not among the results."""
-    ranked = [(world, standings(world)) for world in worlds(results)]
-    findings = Findings("Results")
-    _add_summary(findings, ranked, missing)
-
-    caption = _RANKING_CAPTION
-    if missing:
-        caption += " Some cells are missing."
-    rows = pd.concat(ranking_rows(world, ranking) for world, ranking in ranked)
-    findings.table("ranking", rows, caption)
-    add_overall_ranking(findings, [world for world, _ in ranked])
-
-    _add_curve_figures(findings, results, ranked)
-    add_sensitivity(findings, results, "sensitivity")
-    return findings
+def score_of(worlds: Sequence[World]) -> str:
+    """The column by which agents are judged in all of these worlds."""
+    return "regret" if all(world.has_regret for world in worlds) else "reward"
 
 
-def add_stage_rankings(findings: Findings, results: Results) -> None:
-    """Add a table of a study's rankings, stage by stage, for the worlds in which agents compete."""
-    stages = dict.fromkeys(cell.entry.stage or "" for cell in results if not cell.entry.tuning)
-    tables = []
-    for stage in stages:
-        for world in worlds(results.stage(stage)):
-            if len(world.rivals) > 1:
-                table = ranking_rows(world, standings(world))
-                table.insert(0, "stage", stage)
+class Overview:
+    """Adds to the findings of one study, or of the sweeps outside any, a stage at a time."""
+
+    def __init__(self, findings: Findings, stages: list[Stage], labels: dict[str, str]) -> None:
+        self.findings = findings
+        self.stages = stages
+        self.in_words = InWords(labels)
+        self.as_typed = Wording(labels)
+        self._played = [stage for stage in stages if stage.cells]
+        self._worlds = {stage.name: named_worlds(stage.cells, self.in_words) for stage in stages}
+
+    def add_sentences(self, opening: str) -> None:
+        """Say who wins. `opening` goes in front of each sentence that does."""
+        for stage in self._played:
+            worlds = self._worlds[stage.name]
+            for text in _who_wins(worlds):
+                self.findings.say(self._about(stage) + opening + text)
+            for text in filter(None, [left_out_overall(worlds), _on_repeats(stage, worlds)]):
+                self.findings.say(self._about(stage) + text)
+
+    def add_scoreboards(self) -> None:
+        for stage in self._played:
+            worlds = self._worlds[stage.name]
+            name = self._name(stage, "comparison", self.findings.tables)
+            declared = DeclaredTable(caption=self._about(stage).strip())
+            add_scoreboard(self.findings, name, worlds, declared, score_of(worlds), self.in_words)
+
+    def add_rankings(self, only_contests: bool = False) -> None:
+        """Print "ranking". With `only_contests`, it leaves out the worlds with a single agent."""
+
+        def rows(worlds: list[World]) -> pd.DataFrame | None:
+            ranked = [world for world in worlds if len(world.rivals) > 1 or not only_contests]
+            tables = [ranking_rows(world, standings(world)) for world in ranked]
+            return pd.concat(tables) if tables else None
+
+        self._print_by_stage("ranking", rows, _RANKING_CAPTION)
+
+    def add_overall_rankings(self) -> None:
+        notes = [OVERALL_CAPTION]
+        for stage in self._played:
+            if left_out := left_out_overall(self._worlds[stage.name]):
+                notes.append(self._about(stage) + left_out)
+        self._print_by_stage("overall", overall_ranking, " ".join(notes))
+
+    def add_figures(self) -> None:
+        for stage in self._played:
+            for name, figure in self._curve_figures(self._worlds[stage.name]):
+                self._add_figure(stage, name, figure)
+            for name, figure in self._sweep_figures(stage.cells):
+                self._add_figure(stage, f"sensitivity_{name}", figure)
+        for stage in self.stages:
+            for name, figure in self._sweep_figures(stage.trials):
+                figure.caption += " These are the tuning runs."
+                self._add_figure(stage, f"tuning_{name}", figure)
+
+    def _about(self, stage: Stage) -> str:
+        """What opens a sentence or a caption, if there are several stages."""
+        return f"Stage {self.in_words.name(stage.name)}: " if len(self.stages) > 1 else ""
+
+    def _name(self, stage: Stage, name: str, taken: Sequence[str] | dict[str, object]) -> str:
+        """The first stage to have a figure or a table of some kind gets the plain name."""
+        return f"{stage.name}_{name}" if safe_name(name) in taken and len(self.stages) > 1 else name
+
+    def _add_figure(self, stage: Stage, name: str, figure: Figure) -> None:
+        figure.caption = self._about(stage) + figure.caption
+        taken = [other.name for other in self.findings.analysis.figures]
+        add_figure(self.findings, self._name(stage, name, taken), figure)
+
+    def _print_by_stage(
+        self, name: str, rows: Callable[[list[World]], pd.DataFrame | None], caption: str
+    ) -> None:
+        """One table for all stages. It is for reference, so it names settings as they are typed."""
+        tables = []
+        for stage in self._played:
+            table = rows(named_worlds(stage.cells, self.as_typed))
+            if table is not None:
+                if len(self.stages) > 1:
+                    table.insert(0, "stage", stage.name)
                 tables.append(table)
-    if tables:
-        name = unused_name("ranking", findings.tables)
-        findings.table(name, pd.concat(tables, ignore_index=True), _RANKING_CAPTION)
+        if len(self.stages) > 1:
+            caption += " Agents are compared only within a stage."
+        if tables:
+            print_table(self.findings, name, pd.concat(tables, ignore_index=True), caption)
+
+    def _curve_figures(self, worlds: list[World]) -> Iterator[tuple[str, Figure]]:
+        """A figure for each shown metric that has a curve, and one of single runs."""
+        shown = [_with_legible_agents(world) for world in worlds[:MOST_PANELS]]
+        left_out = [world.name for world in worlds[MOST_PANELS:]]
+        for world, part in zip(worlds, shown, strict=False):
+            left_out += [f"{name} in {world.name}" for name in world.rivals.keys() - part.rivals]
+        note = f" Not shown: {listed(sorted(left_out))}." if left_out else ""
+
+        recorded = recorded_curves(shown)
+        figures = {
+            metric: curve_figure(self.findings, shown, metric, self.in_words)
+            for metric in metric_labels(cells_of(worlds))
+            if metric in recorded
+        }
+        single_runs = single_runs_figure(self.findings, shown, self.in_words)
+        for name, figure in [*figures.items(), ("spread", single_runs)]:
+            if figure:
+                figure.caption += note
+                yield name, figure
+
+    def _sweep_figures(self, cells: list[StoredCell]) -> list[tuple[str, Figure]]:
+        """Regret, or else reward, against each swept number, and against each pair of them."""
+        figures: list[tuple[str, Figure]] = []
+        undrawn = []
+        keys = swept_keys((cell.entry, as_declared(cell)) for cell in cells)
+        for column in ("regret", "reward"):
+            has_regret = column == "regret"
+            judged = [cell for cell in cells if ("regret" in cell.summary.metrics) == has_regret]
+            numeric = [key for key in keys if key != "seed" and self._varies(judged, key)]
+            for axes in [*combinations(numeric, 1), *combinations(numeric, 2)]:
+                if len(figures) == _MOST_SWEEP_FIGURES:
+                    undrawn.append(" with ".join(axes))
+                elif figure := self._sweep_figure(judged, axes, column):
+                    figures.append(("_".join(axes), figure))
+        if undrawn:
+            figures[-1][1].caption += f" There is no figure for: {listed(undrawn)}."
+        return figures
+
+    def _varies(self, cells: list[StoredCell], key: str) -> bool:
+        return bool(varying_lines(points_along(cells, self.in_words, key), key))
+
+    def _sweep_figure(
+        self, cells: list[StoredCell], axes: tuple[str, ...], column: str
+    ) -> Figure | None:
+        points = points_along(cells, self.in_words, *axes)
+        if len(axes) == 2:
+            return heat_map_figure(self.findings, points, axes, column, self.in_words)
+        (key,) = axes
+        chosen, note = chosen_points(points, key, column)
+        is_scaling = key == "steps" and all(
+            point.cell.estimate(column).mean > 0 for point in chosen
+        )
+        plot = DeclaredFigure(x=key, log="xy" if is_scaling and column == "regret" else None)
+        figure = line_figure(self.findings, chosen, plot, column, self.in_words)
+        figure.caption += note
+        return figure
 
 
-def _add_summary(findings: Findings, ranked: _RankedWorlds, missing: Sequence[str]) -> None:
-    opening = ""
-    if missing:
-        named = "; ".join(missing[:_MOST_MISSING_NAMED])
-        if len(missing) > _MOST_MISSING_NAMED:
-            named += "; …"
-        findings.say(f"No winner can be named while these cells are missing: {named}.")
-        opening = "Among the finished cells only: "
-    for world, ranking in ranked[:MOST_PANELS]:
-        findings.say(opening + sentence(world, ranking))
-    if len(ranked) > MOST_PANELS:
-        findings.say(f"The ranking table has {len(ranked) - MOST_PANELS} more worlds.")
+def _who_wins(worlds: list[World]) -> Iterator[str]:
+    overall = overall_ranking(worlds)
+    if overall is not None:
+        ranks = overall.set_index("agent")["mean rank"]
+        leaders = listed(ranks.index[ranks == ranks.min()])
+        count = sum(world.has_regret for world in worlds)
+        yield f"Over {count} worlds, the best mean rank, {ranks.min():.3g}, goes to {leaders}."
+    for world in worlds[:MOST_PANELS]:
+        yield sentence(world, standings(world))
+    if len(worlds) > MOST_PANELS:
+        yield f"The ranking table has {len(worlds) - MOST_PANELS} more worlds."
 
 
-def _add_curve_figures(findings: Findings, results: Results, ranked: _RankedWorlds) -> None:
-    """A figure for each shown metric that has a curve, and one of single runs."""
-    shown = [_with_best_agents(world, ranking) for world, ranking in ranked[:MOST_PANELS]]
-    note = ""
-    if len(ranked) > MOST_PANELS or any(len(world.rivals) > MOST_LINES for world, _ in ranked):
-        note = f" Only the best {MOST_LINES} agents of the first {MOST_PANELS} worlds appear."
-    recorded = set()
-    for cell in cells_of(shown):
-        recorded.update(cell.curves.metric.unique())
-    for metric in metric_labels(results):
-        if metric in recorded:
-            add_curves(findings, shown, metric, note)
-    add_single_runs(findings, shown, note)
+def _on_repeats(stage: Stage, worlds: list[World]) -> str:
+    repeats = len(stage.cells) - len(cells_of(worlds))
+    if not repeats:
+        return ""
+    return (
+        "Where cells differ only in their runs or in what they record, the one with the most runs "
+        f"is used. The table of cells has the other {repeats}."
+    )
 
 
-def _with_best_agents(world: World, ranking: dict[str, Standing]) -> World:
-    best = list(ranking)[:MOST_LINES]
-    return World(world.name, {name: cell for name, cell in world.rivals.items() if name in best})
+def _with_legible_agents(world: World) -> World:
+    kept = legible({name: world.rivals[name].agent for name in standings(world)})
+    return World(world.name, {name: cell for name, cell in world.rivals.items() if name in kept})

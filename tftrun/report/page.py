@@ -1,35 +1,44 @@
 """Writes a report: the figure and table files, and one page that holds everything."""
 
 import base64
+import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tftrun.core.errors import InputError
+from tftrun.report import latex
 from tftrun.report.figure_checks import check_drawable
-from tftrun.report.figures import render, series_names
+from tftrun.report.figures import Look, inches_wide, render, series_names, text_of
 from tftrun.report.files import write_files
-from tftrun.report.labels import metric_labels, row_labels
+from tftrun.report.fonts import fonts_for
+from tftrun.report.listings import cell_table, claim_table
 from tftrun.report.names import unused_name
-from tftrun.report.notices import entry_label, missing_cells, notices
-from tftrun.report.overview import add_stage_rankings, overview
-from tftrun.report.palette import assign_styles
+from tftrun.report.notices import Notice, notices, unfinished_studies
+from tftrun.report.palette import SeriesStyle, assign_styles
 from tftrun.report.privacy import without_folders
-from tftrun.report.sensitivity import add_sensitivity
-from tftrun.report.tables import export, readable
-from tftrun.store.findings import Findings, findings_from
+from tftrun.report.sections import Section, sections_of
+from tftrun.report.tables import Printed, crossed, export, plain
+from tftrun.store.findings import Analysis
 from tftrun.store.results import Results
 
-_CSS_PIXELS_PER_PIXEL = 0.6
+_CSS_PIXELS_PER_INCH = 150
 
 
-class _RenderedFigure(NamedTuple):
-    section: str
+class Report(NamedTuple):
+    page: Path
+    problems: list[str]
+    """What could not be drawn as it was asked for. The page says so too."""
+
+
+class _ShownFigure(NamedTuple):
+    stem: str
     caption: str
+    inches: float
     files: dict[str, bytes]
     """By extension."""
 
@@ -38,170 +47,152 @@ class _RenderedFigure(NamedTuple):
         return base64.b64encode(self.files["png"]).decode()
 
     @property
-    def width(self) -> int:
+    def pixels(self) -> int:
         """How wide the page shows it."""
-        pixels = int.from_bytes(self.files["png"][16:20])  # from the PNG's header
-        return int(_CSS_PIXELS_PER_PIXEL * pixels)
+        return int(_CSS_PIXELS_PER_INCH * self.inches)
 
 
-def write_report(results: Results, out: Path) -> Path:
-    """Write `figures/`, `tables/` and `report.html` into `out`, and return the page's path."""
+class _ShownTable(NamedTuple):
+    stem: str
+    caption: str
+    printed: Printed
+
+
+@dataclass
+class _ShownSection:
+    """A section, with its figures drawn and its tables laid out."""
+
+    section: Section
+    figures: list[_ShownFigure]
+    tables: list[_ShownTable]
+
+    @property
+    def analysis(self) -> Analysis:
+        return self.section.findings.analysis
+
+    @property
+    def summary(self) -> list[str]:
+        return [without_folders(finding) for finding in self.analysis.summary]
+
+    @property
+    def verdicts(self) -> Counter[str]:
+        return Counter(claim.verdict for claim in self.analysis.claims)
+
+
+def write_report(results: Results, out: Path | None = None) -> Report:
+    """Write `figures/`, `tables/`, `report.tex` and `report.html` into `out`, which is by default
+    the first of the results' folders."""
     if not results.stored and not results.findings:
         resume = f"; to resume, repeat {results.pending[0].command}" if results.pending else ""
-        raise InputError(f"{results.folders[0]} has no finished cells to report{resume}")
-    sections = _sections(results)
-    figures = _render_figures(sections)
-    tables = _printed_tables(results, sections)
+        place = results.folders[0] if results.folders else "the selection"
+        raise InputError(f"{place} has no finished cells to report{resume}")
+    out = out or results.folders[0]
+    if out.exists() and not os.access(out, os.W_OK):
+        raise InputError(f"cannot write to {out}; name a folder for the report with --out")
+    listings = {"cells": plain(cell_table(results))}
+    if not results.claims.empty:
+        listings["claims"] = plain(claim_table(results))
+    shown, problems = _show(sections_of(results), taken_tables=list(listings))
 
     files = {}
-    for name, figure in figures.items():
-        for extension, content in figure.files.items():
-            files[f"figures/{name}.{extension}"] = content
-    for name, table in tables.items():
+    tables = dict(listings)
+    for section in shown:
+        tables |= {table.stem: table.printed for table in section.tables}
+        for figure in section.figures:
+            for extension, content in figure.files.items():
+                files[f"figures/{figure.stem}.{extension}"] = content
+    for stem, table in tables.items():
         for extension, content in export(table).items():
-            files[f"tables/{name}.{extension}"] = content
-    files["report.html"] = _html(results, sections, figures, tables["cells"]).encode()
+            files[f"tables/{stem}.{extension}"] = content
+    files["report.tex"] = _tex(shown).encode()
+    files["report.html"] = _html(results, shown, listings["cells"], problems).encode()
     write_files(out, files)
-    return out / "report.html"
+    return Report(out / "report.html", problems)
 
 
-def _sections(results: Results) -> dict[str, Findings]:
-    """Each study's findings, then an overview of the cells that no study has drawn."""
-    sections = {}
-    studies_with_figures = set()
-    for study, stored in results.findings.items():
-        findings = findings_from(stored.analysis, stored.tables)
-        if findings.analysis.figures:
-            studies_with_figures.add(study)
-            cells = Results(cell for cell in results if cell.entry.study == study)
-            add_stage_rankings(findings, cells)
-        if findings.analysis.summary or findings.analysis.claims or findings.tables:
-            sections[study] = findings
+def _show(
+    sections: dict[str, Section], taken_tables: list[str]
+) -> tuple[list[_ShownSection], list[str]]:
+    """Draw and lay out each section, under names that no other's files have."""
+    styles = _styles(sections.values())
+    taken_figures: list[str] = []
+    shown = []
+    problems = []
+    for name, section in sections.items():
+        findings, declaration, _ = section
+        text = "".join(text_of(figure, findings.tables) for figure in findings.analysis.figures)
+        fonts = fonts_for(text, declaration.font)
+        problems += fonts.problems
+        look = Look(styles, fonts.families, declaration.font_size)
 
-    undrawn = [cell for cell in results if cell.entry.study not in studies_with_figures]
-    by_id = {cell.entry.id: cell for cell in undrawn if not cell.entry.tuning}
-    if by_id:
-        missing = [entry_label(entry) for entry in missing_cells(results)]
-        findings = overview(Results(by_id.values()), missing)
-        tuning = Results(cell for cell in undrawn if cell.entry.tuning)
-        add_sensitivity(findings, tuning, "tuning", " These are the tuning runs.")
-        sections[unused_name("cells", sections)] = findings
-    return sections
+        figures = []
+        for figure in findings.analysis.figures:
+            stem = _claim_stem(figure.name, name, taken_figures)
+            files = render(figure, findings.tables, look)
+            figures.append(_ShownFigure(stem, figure.caption, inches_wide(figure), files))
+        tables = []
+        for table_name, caption in findings.analysis.captions.items():
+            table = findings.tables[table_name]
+            down = findings.scoreboards.get(table_name)
+            printed = crossed(table, down) if down else plain(table)
+            stem = _claim_stem(table_name, name, taken_tables)
+            tables.append(_ShownTable(stem, caption, printed))
+        shown.append(_ShownSection(section, figures, tables))
+    return shown, list(dict.fromkeys(problems))
 
 
-def _file_stem(name: str, section: str, taken: Iterable[str]) -> str:
+def _claim_stem(name: str, section: str, taken: list[str]) -> str:
     """The name itself if no earlier file has it, and otherwise with its section's in front."""
-    if unused_name(name, taken) == name:
-        return name
-    return unused_name(f"{section}-{name}", taken)
+    is_free = unused_name(name, taken) == name
+    taken.append(name if is_free else unused_name(f"{section}-{name}", taken))
+    return taken[-1]
 
 
-def _render_figures(sections: dict[str, Findings]) -> dict[str, _RenderedFigure]:
-    """Every figure, by the stem of its files."""
+def _styles(sections: Iterable[Section]) -> dict[str, SeriesStyle]:
     series_by_figure = []
-    for findings in sections.values():
+    agents = []
+    colours: dict[str, str] = {}
+    for findings, declaration, section_agents in sections:
+        agents += section_agents
+        for agent, colour in declaration.colours.items():
+            label = declaration.labels.get(agent, agent)
+            colours |= {label: colour, f"{label} (oracle)": colour}
         for figure in findings.analysis.figures:
             check_drawable(figure, findings.tables)
             series_by_figure.append(series_names(figure, findings.tables))
-    styles = assign_styles(series_by_figure)
-
-    rendered: dict[str, _RenderedFigure] = {}
-    for section, findings in sections.items():
-        for figure in findings.analysis.figures:
-            files = render(figure, findings.tables, styles)
-            stem = _file_stem(figure.name, section, rendered)
-            rendered[stem] = _RenderedFigure(section, figure.caption, files)
-    return rendered
+    return assign_styles(series_by_figure, agents, colours)
 
 
-def _printed_tables(results: Results, sections: dict[str, Findings]) -> dict[str, pd.DataFrame]:
-    """The cells, the claims and every table that has a caption, by the stem of their files."""
-    tables = {"cells": _cell_table(results)}
-    if not results.claims.empty:
-        tables["claims"] = _claim_table(results)
-    for section, findings in sections.items():
-        for name in findings.analysis.captions:
-            tables[_file_stem(name, section, tables)] = findings.tables[name]
-    return tables
-
-
-def _cell_table(results: Results) -> pd.DataFrame:
-    if not results.stored:
-        return pd.DataFrame({"cell": []})
-    table = pd.DataFrame(
-        {
-            "stage": [cell.entry.stage for cell in results],
-            "settings": row_labels(results),
-            "runs": [cell["runs"] for cell in results],
-            "steps": [cell["steps"] for cell in results],
-        }
-    )
-    for metric in metric_labels(results):
-        column = _unused_column(metric, taken={*table, "cell"})
-        statistics = [cell.summary.metrics.get(metric) for cell in results]
-        rows = [statistic.columns(column) if statistic else {} for statistic in statistics]
-        table = table.join(pd.DataFrame(rows))
-    table["cell"] = [cell.entry.id for cell in results]
-    return table if table.stage.notna().any() else table.drop(columns="stage")
-
-
-def _unused_column(metric: str, taken: set[str]) -> str:
-    """A user's metric may be called `settings` or `regret_low`. It then gets an underscore."""
-    while taken & {metric, f"{metric}_low", f"{metric}_high"}:
-        metric += "_"
-    return metric
-
-
-def _claim_table(results: Results) -> pd.DataFrame:
-    table = results.claims[["id", "claim", "stated", "measured", "verdict"]]
-    if not table.id.duplicated().any():
-        return table
-    titles = []
-    for findings in results.findings.values():
-        titles += [findings.analysis.title] * len(findings.analysis.claims)
-    return table.assign(study=titles)
+def _tex(sections: list[_ShownSection]) -> str:
+    """The declared figures and tables, or else the headline ones."""
+    blocks = []
+    for shown in sections:
+        findings, declaration, _ = shown.section
+        blocks.append(latex.heading(findings.analysis.title, shown.summary))
+        for table in shown.tables[: len(declaration.tables) or 1]:
+            blocks.append(latex.table_float(table.stem, table.caption))
+        for figure in shown.figures[: len(declaration.figures) or 1]:
+            blocks.append(latex.figure_float(figure.stem, figure.caption, figure.inches))
+    return latex.document(blocks)
 
 
 def _html(
-    results: Results,
-    sections: dict[str, Findings],
-    figures: dict[str, _RenderedFigure],
-    cell_table: pd.DataFrame,
+    results: Results, sections: list[_ShownSection], cells: Printed, problems: list[str]
 ) -> str:
     entries = [cell.entry for cell in results] + results.failed + results.pending
-    studies = {entry.study for entry in entries if entry.study}
-    commands = [findings.analysis.command for findings in sections.values()]
+    commands = [shown.analysis.command for shown in sections]
     commands += [entry.command for entry in entries]
     environment = Environment(
         loader=PackageLoader("tftrun.report"), autoescape=True, undefined=StrictUndefined
     )
     return environment.get_template("report.html").render(
-        sections=[_section_context(name, findings, figures) for name, findings in sections.items()],
-        notices=notices(results),
-        unfinished=sorted(studies - results.findings.keys()),
+        sections=sections,
+        notices=notices(results) + ([Notice("Fonts", problems)] if problems else []),
+        unfinished=unfinished_studies(results),
         commands=[without_folders(command) for command in dict.fromkeys(commands) if command],
-        cells=readable(cell_table),
+        cells=cells,
         provenance=_sources_by_platform(results),
     )
-
-
-def _section_context(
-    section: str, findings: Findings, figures: dict[str, _RenderedFigure]
-) -> dict[str, object]:
-    """What the template shows of one section."""
-    analysis = findings.analysis
-    return {
-        "analysis": analysis,
-        "summary": [without_folders(finding) for finding in analysis.summary],
-        "verdicts": Counter(claim.verdict for claim in analysis.claims),
-        "figures": [
-            (stem, figure) for stem, figure in figures.items() if figure.section == section
-        ],
-        "tables": [
-            {"name": name, "caption": caption, "rows": readable(findings.tables[name])}
-            for name, caption in analysis.captions.items()
-        ],
-    }
 
 
 def _sources_by_platform(results: Results) -> list[tuple[str, list[str]]]:

@@ -1,9 +1,11 @@
 """One colour-blind-safe style for each series, kept throughout a report."""
 
-from collections.abc import Iterable
-from itertools import count
+from collections.abc import Iterable, Mapping
+from itertools import chain, count
+from math import dist
 from typing import NamedTuple
 
+from matplotlib.colors import to_rgb
 from matplotlib.typing import LineStyleType
 
 _OKABE_ITO = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
@@ -19,17 +21,33 @@ class SeriesStyle(NamedTuple):
     dashes: LineStyleType
 
 
-def assign_styles(figures: Iterable[list[str]]) -> dict[str, SeriesStyle]:
-    """Given each figure's series, give each the first style that none in a figure with it has."""
+def assign_styles(
+    figures: Iterable[list[str]], agents: Iterable[str], colours: Mapping[str, str]
+) -> dict[str, SeriesStyle]:
+    """Given each figure's series, give each a style that none in a figure with it has.
+
+    The agents choose first, and while the palette lasts no other series takes one of their styles.
+    A series with one of the user's `colours` takes the place of the palette's that is most like it.
+    """
     neighbours: dict[str, set[str]] = {}
     for series in figures:
         for name in series:
             neighbours.setdefault(name, set()).update(series)
+    coloured = [name for name in colours if name in neighbours]
+    leading = [name for name in [*coloured, *agents] if name in neighbours]
+
     chosen: dict[str, int] = {}
-    for name, others in neighbours.items():
-        taken = {chosen[other] for other in others if other in chosen}
-        chosen[name] = next(index for index in count() if index not in taken)
-    return {name: _style(index) for name, index in chosen.items()}
+    for name in dict.fromkeys([*leading, *neighbours]):
+        taken = {chosen[other] for other in neighbours[name] if other in chosen}
+        reserved = {chosen[other] for other in leading if other in chosen}
+        unreserved = [index for index in range(len(_COLOURS)) if index not in taken | reserved]
+        if name in colours:
+            unreserved.sort(key=lambda index: dist(to_rgb(_COLOURS[index]), to_rgb(colours[name])))
+        free = (index for index in chain(unreserved, count()) if index not in taken)
+        chosen[name] = next(free)
+
+    styles = {name: _style(index) for name, index in chosen.items()}
+    return styles | {name: styles[name]._replace(colour=colours[name]) for name in coloured}
 
 
 def _style(index: int) -> SeriesStyle:

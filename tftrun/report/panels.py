@@ -1,12 +1,22 @@
 """What the figures of overviews, studies and diagnoses have in common."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from tftrun.store.findings import Layer, Panel
 
 # The most that a figure can show legibly. The tables hold everything.
 MOST_PANELS = 12
 MOST_LINES = 8
+
+
+def legible(agent_by_line: Mapping[str, str]) -> set[str]:
+    """Of lines given best first: each agent's best, however many agents, and then the next best."""
+    best_by_agent: dict[str, str] = {}
+    for line, agent in agent_by_line.items():
+        best_by_agent.setdefault(agent, line)
+    lines = set(best_by_agent.values())
+    others = [line for line in agent_by_line if line not in lines]
+    return lines.union(others[: max(0, MOST_LINES - len(lines))])
 
 
 def curve_panel(table: str, ylabel: str, *layers: Layer, by: str = "agent") -> Panel:

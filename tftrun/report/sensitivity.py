@@ -1,125 +1,186 @@
-"""How regret, or else reward, depends on each number that was swept, and on each pair of them."""
+"""Figures of a column against a key that was swept, or against a pair of them."""
 
-from itertools import combinations
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from tftrun.core.types import Array
-from tftrun.report.curves import cells_of
-from tftrun.report.labels import (
-    as_overrides,
-    distinguishing_keys,
-    is_agent,
-    is_world,
-    metric_labels,
-    oracle_mark,
-)
-from tftrun.report.names import add_table, figure_name
-from tftrun.report.panels import MOST_LINES, MOST_PANELS, facets
-from tftrun.report.worlds import worlds
-from tftrun.store.findings import Findings, Layer, Panel
-from tftrun.store.results import Results
-
-_MOST_FIGURES = 8
+from tftrun.report.exponents import add_fits
+from tftrun.report.labels import as_declared, format_value, listed
+from tftrun.report.names import add_table
+from tftrun.report.panels import MOST_PANELS, facets, legible
+from tftrun.report.wording import InWords
+from tftrun.report.worlds import named_worlds
+from tftrun.store.declaration import DeclaredFigure
+from tftrun.store.findings import Figure, Findings, Layer, Panel
+from tftrun.store.stored_cell import StoredCell
 
 
-class _Plot(NamedTuple):
-    """What one figure shows: a metric against one key or two."""
+class Point(NamedTuple):
+    """A cell, with its panel and its line."""
 
-    name: str
-    table: pd.DataFrame
-    axes: tuple[str, ...]
-    metric: str
-    label: str
+    world: str
+    agent: str
+    cell: StoredCell
 
 
-def add_sensitivity(findings: Findings, results: Results, prefix: str, note: str = "") -> None:
-    """Add the figures. Their names begin with `prefix`, and their captions end with `note`."""
-    found = worlds(results)
-    with_regret = cells_of([world for world in found if world.has_regret])
-    without_regret = cells_of([world for world in found if not world.has_regret])
-    _add_figures(findings, Results(with_regret), "regret", prefix, note)
-    _add_figures(findings, Results(without_regret), "reward", prefix, note)
+def _is_number(value: object) -> bool:
+    """True and false do not count."""
+    return type(value) in (int, float)
 
 
-def _add_figures(findings: Findings, cells: Results, metric: str, prefix: str, note: str) -> None:
-    keys = _independent_keys(cells)
-    numeric_keys = [key for key in keys if key != "seed" and len(_with_numbers(cells, key))]
-    label = metric_labels(cells).get(metric, metric)
-    drawn = 0
-    for axes in [*combinations(numeric_keys, 1), *combinations(numeric_keys, 2)]:
-        other_keys = [key for key in keys if key not in axes]
-        table = _table(_with_numbers(cells, *axes), axes, other_keys, metric)
-        if table.empty:
-            continue
-        plot = _Plot("_".join([prefix, *axes]), table, axes, metric, label)
-        if len(axes) == 1:
-            _add_lines(findings, plot, note)
-        else:
-            _add_heat_maps(findings, plot, note)
-        drawn += 1
-        if drawn == _MOST_FIGURES:
-            return
+def points_along(cells: Sequence[StoredCell], wording: InWords, *keys: str) -> list[Point]:
+    return [
+        Point(world.name, agent, cell)
+        for world in named_worlds(cells, wording, keys)
+        for agent, cell in world.rivals.items()
+    ]
 
 
-def _independent_keys(cells: Results) -> list[str]:
-    """The world's and the agent's keys that vary, less those that a swept key determines."""
-    swept = {key for cell in cells for key in cell.entry.axes}
-    keys = []
-    for key in distinguishing_keys(cells):
-        if not (is_world(key) or is_agent(key)):
-            continue
-        if key in swept or not any(_vary_together(cells, key, axis) for axis in swept):
-            keys.append(key)
-    return keys
+def varying_lines(points: Iterable[Point], *keys: str) -> list[list[Point]]:
+    """The points of each world and agent for which every one of the keys takes several numbers."""
+    lines = defaultdict(list)
+    for point in points:
+        if all(_is_number(as_declared(point.cell).get(key)) for key in keys):
+            lines[point.world, point.agent].append(point)
+    return [
+        line
+        for line in lines.values()
+        if all(len({point.cell[key] for point in line}) > 1 for key in keys)
+    ]
 
 
-def _with_numbers(cells: Results, *keys: str) -> Results:
-    """The cells in which all of these settings are numbers. True and false do not count."""
-    return Results(
-        cell for cell in cells if all(type(cell.settings.get(key)) in (int, float) for key in keys)
+def chosen_points(points: list[Point], key: str, column: str) -> tuple[list[Point], str]:
+    """What a figure shows that nobody declared, with sentences on the rest.
+
+    That is the worlds in which some line varies along the key, and in those the best lines. An
+    agent that has a single cell in a world is there for comparison.
+    """
+    shown = [point for line in varying_lines(points, key) for point in line]
+    worlds = list(dict.fromkeys(point.world for point in shown))[:MOST_PANELS]
+    by_agent = defaultdict(list)
+    for point in points:
+        by_agent[point.world, point.cell.agent].append(point)
+    shown += [own[0] for own in by_agent.values() if len(own) == 1]
+    shown = [point for point in shown if point.world in worlds]
+
+    sign = 1 if column == "regret" else -1
+    best_first = sorted(shown, key=lambda point: sign * point.cell.estimate(column).mean)
+    lines = legible({point.agent: point.cell.agent for point in best_first})
+    kept = {point.cell for point in shown if point.agent in lines}
+    chosen = [point for point in points if point.cell in kept]
+    return chosen, _not_shown(points, chosen)
+
+
+def line_figure(
+    findings: Findings, points: list[Point], plot: DeclaredFigure, column: str, wording: InWords
+) -> Figure:
+    """Describe a figure of a column against `plot.x`, and add its tables.
+
+    A world has a panel and an agent a line. An agent that lacks the key has a level line.
+    """
+    key = plot.x
+    positions = _positions([point.cell for point in points], key, wording)
+    placed = [point for point in points if point.cell in positions]
+    table = pd.DataFrame(_row(point, column) | {"x": positions[point.cell]} for point in placed)
+    is_numeric = pd.api.types.is_numeric_dtype(table.x)
+    if is_numeric:
+        table = table.sort_values("x", kind="stable").pipe(_in_order_of, placed)
+    log = plot.log
+    if log is None:
+        log = "x" if is_numeric and _suits_log_scale(np.unique(table.x)) else ""
+    if not is_numeric:
+        log = "y" if "y" in log else ""
+
+    label = wording.column(column, [point.cell for point in points])
+    caption = f"{label} against {wording.key(key)}: the mean over runs, with its 95% interval."
+    means = Layer(
+        mark="line" if is_numeric else "points",
+        table=add_table(findings, f"{column}_by_{key}", table),
+        x="x",
+        y="value",
+        by="agent",
     )
+    layers = [means]
+    if is_numeric and (log == "xy" if plot.fit is None else plot.fit):
+        layers, on_fits = add_fits(findings, means, placed, key, column)
+        caption += on_fits
+
+    levels = [_row(point, column) for point in points if point.cell not in positions]
+    if levels:
+        name = add_table(findings, f"{column}_without_{key}", pd.DataFrame(levels))
+        layers.append(Layer(mark="hline", table=name, y="value", by="agent"))
+        caption += " A level line has no such setting, or had it tuned."
+    caption += _off_the_scale(table, log)
+
+    panel = Panel(xlabel=wording.axis(key), ylabel=label, log=log, layers=layers)
+    panels = facets(panel, "world", dict.fromkeys(point.world for point in points))
+    return Figure(name="lines", caption=caption, panels=panels)
 
 
-def _vary_together(cells: Results, first: str, second: str) -> bool:
-    """Whether two keys' values match one to one, as when one is interpolated from the other."""
-    pairs = {(cell[first], cell[second]) for cell in _with_numbers(cells, first, second)}
-    if len(pairs) < 2:
-        return False
-    first_values = {value for value, _ in pairs}
-    second_values = {value for _, value in pairs}
-    return len(first_values) == len(pairs) and len(second_values) == len(pairs)
+def heat_map_figure(
+    findings: Findings, points: list[Point], keys: Sequence[str], column: str, wording: InWords
+) -> Figure | None:
+    """A panel for each world and agent for which both keys vary, if there are any."""
+    grids = varying_lines(points, *keys)[:MOST_PANELS]
+    if not grids:
+        return None
+    x_key, y_key = keys
+    shown = [point for grid in grids for point in grid]
+    table = pd.DataFrame(
+        _row(point, column) | {"x": float(point.cell[x_key]), "y": float(point.cell[y_key])}
+        for point in shown
+    )
+    table_name = add_table(findings, f"{column}_by_{x_key}_{y_key}", table)
+    label = wording.column(column, [point.cell for point in shown])
+    panel = Panel(
+        xlabel=wording.axis(x_key),
+        ylabel=wording.axis(y_key),
+        zlabel=label,
+        zlim=(table.value.min(), table.value.max()),
+        layers=[Layer(mark="tiles", table=table_name, x="x", y="y", z="value")],
+    )
+    panels = [
+        panel.titled(f"{agent}; {world}").of(world=world, agent=agent)
+        for world, agent, _ in (grid[0] for grid in grids)
+    ]
+    caption = f"{label} over {wording.key(x_key)} and {wording.key(y_key)}: the mean over runs."
+    return Figure(name="tiles", caption=caption + _not_shown(points, shown), panels=panels)
 
 
-def _table(
-    cells: Results, axes: tuple[str, ...], other_keys: list[str], metric: str
-) -> pd.DataFrame:
-    """A row for each cell of each world and agent for which every axis takes several values."""
-    columns = ["x", "y"][: len(axes)]
-    world_keys = [key for key in other_keys if is_world(key) and key not in ("env", "drift")]
-    agent_keys = [key for key in other_keys if is_agent(key) and key != "agent"]
-    rows = []
-    for cell in cells:
-        world = f"{cell.world} {as_overrides(cell, world_keys)}".strip()
-        agent_settings = as_overrides(cell, agent_keys).replace("agent.", "")
-        agent = f"{cell.agent} {agent_settings}".strip()
-        names = {"world": world + cell.caveat, "agent": agent + oracle_mark(cell, agent)}
-        position = {column: float(cell[key]) for column, key in zip(columns, axes, strict=True)}
-        rows.append(names | position | cell.estimate(metric).columns(metric))
-    if not rows:
-        return pd.DataFrame()
-
-    def can_be_drawn(group: pd.DataFrame) -> bool:
-        every_axis_varies = (group[columns].nunique() > 1).all()
-        return every_axis_varies and not group.duplicated(columns).any()
-
-    table = pd.DataFrame(rows).sort_values(columns, kind="stable")
-    return table.groupby(["world", "agent"], sort=False).filter(can_be_drawn)
+def _row(point: Point, column: str) -> dict[str, object]:
+    names = {"world": point.world, "agent": point.agent}
+    return names | point.cell.estimate(column).columns("value")
 
 
-def _suits_log_scale(values: Array) -> bool:
+def _positions(
+    cells: list[StoredCell], key: str, wording: InWords
+) -> Mapping[StoredCell, float | str]:
+    """Where each cell that has the key lies on the axis: at a number if all can, or else a text."""
+    is_subgroup = "/" in key
+    values = {
+        cell: as_declared(cell).get(key)
+        for cell in cells
+        if key in as_declared(cell) or (is_subgroup and not cell.entry.tuned)
+    }
+    numbers = {cell: float(cell[key]) for cell, value in values.items() if _is_number(value)}
+    if len(set(numbers.values())) > 1 and all(
+        cell in numbers or cell.settings.get(key) is None or key in cell.entry.formulas
+        for cell in values
+    ):
+        return numbers
+    return {cell: wording.name(format_value(value)) for cell, value in values.items()}
+
+
+def _in_order_of(table: pd.DataFrame, points: list[Point]) -> pd.DataFrame:
+    """The rows by agent, as the points have them, since that is the order of the legend."""
+    places = {agent: place for place, agent in enumerate(dict.fromkeys(p.agent for p in points))}
+    return table.sort_values("agent", key=lambda agents: agents.map(places), kind="stable")
+
+
+def _suits_log_scale(values: np.ndarray) -> bool:
     """Whether sorted values span a factor of 20, or are spaced more evenly in logs."""
     if values[0] <= 0:
         return False
@@ -129,41 +190,23 @@ def _suits_log_scale(values: Array) -> bool:
     return is_more_even_in_logs or values[-1] >= 20 * values[0]
 
 
-def _add_lines(findings: Findings, plot: _Plot, note: str) -> None:
-    table = plot.table
-    (axis,) = plot.axes
-    losses = table["regret"] if plot.metric == "regret" else -table["reward"]
-    best_agents = losses.groupby(table.agent, sort=False).min().nsmallest(MOST_LINES).index
-    shown = table[table.agent.isin(best_agents)]
-    table_name = add_table(findings, plot.name, shown)
-
-    line = Layer(mark="line", table=table_name, x="x", y=plot.metric, by="agent")
-    panel = Panel(
-        xlabel=axis,
-        ylabel=plot.label,
-        log="x" if _suits_log_scale(np.unique(shown.x)) else "",
-        layers=[line],
-    )
-    panels = facets(panel, "world", shown.world.unique())
-    if len(shown) < len(table) or len(panels) > MOST_PANELS:
-        note += f" Only the best {MOST_LINES} lines of the first {MOST_PANELS} worlds appear."
-    caption = f"Mean {plot.metric} against {axis}, with its 95% interval.{note}"
-    findings.draw(figure_name(findings, plot.name), caption, *panels[:MOST_PANELS])
+def _off_the_scale(table: pd.DataFrame, log: str) -> str:
+    columns = [{"x": "x", "y": "value"}[axis] for axis in log]
+    hidden = table[(table[columns] <= 0).any(axis=1)]
+    if hidden.empty:
+        return ""
+    return f" A log axis hides the points at or below 0 of: {listed(hidden.agent)}."
 
 
-def _add_heat_maps(findings: Findings, plot: _Plot, note: str) -> None:
-    table = plot.table
-    x_key, y_key = plot.axes
-    table_name = add_table(findings, plot.name, table)
-
-    tiles = Layer(mark="tiles", table=table_name, x="x", y="y", z=plot.metric)
-    span = (table[plot.metric].min(), table[plot.metric].max())
-    panel = Panel(xlabel=x_key, ylabel=y_key, zlabel=plot.label, zlim=span, layers=[tiles])
-    panels = [
-        panel.titled(f"{agent}; {world}").of(world=world, agent=agent)
-        for world, agent in table[["world", "agent"]].drop_duplicates().to_numpy()
-    ]
-    if len(panels) > MOST_PANELS:
-        note += f" Only the first {MOST_PANELS} of {len(panels)} appear."
-    caption = f"Mean {plot.metric} over {x_key} and {y_key}.{note}"
-    findings.draw(figure_name(findings, plot.name), caption, *panels[:MOST_PANELS])
+def _not_shown(points: list[Point], shown: list[Point]) -> str:
+    """A sentence on the worlds, and the lines within the others, that have no point shown."""
+    worlds = {point.world for point in shown}
+    lines = {(point.world, point.agent) for point in shown}
+    agents = {point.agent for point in shown}
+    names = []
+    for world, agent, _ in points:
+        if world not in worlds:
+            names.append(world)
+        elif (world, agent) not in lines:
+            names.append(f"{agent} in {world}" if agent in agents else agent)
+    return f" Not shown: {listed(names)}." if names else ""

@@ -1,11 +1,37 @@
 """Tables as people read them, and as files for a paper. Text stays text in each format."""
 
 import re
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import pandas as pd
-from pylatexenc.latexencode import unicode_to_latex
 
+from tftrun.report.latex import escaped
 from tftrun.stats.intervals import Estimate
+
+P_VALUE = "p (Holm)"
+"""The column of p-values, in any table."""
+_LEAST_P_SHOWN = 0.001
+_ABSENT = "–"
+
+
+class Entry(NamedTuple):
+    """What one cell of a printed table shows."""
+
+    text: str
+    bold: bool = False
+    stars: str = ""
+
+
+class Printed(NamedTuple):
+    """A table, laid out."""
+
+    header: list[str]
+    rows: list[list[Entry]]
+    is_numeric: list[bool]
+    """By column."""
+    data: pd.DataFrame
+    """What it was made from, with every digit."""
 
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:
@@ -17,34 +43,58 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
             continue
         ends = [f"{name}_low", f"{name}_high"]
         if all(end in table for end in ends):
-            estimates = table[[name, *ends]].to_numpy(dtype=float)
-            columns[name] = [_estimate_text(Estimate(*row)) for row in estimates]
+            columns[name] = _estimate_texts(table[[name, *ends]])
+            interval_ends.update(ends)
         else:
-            columns[name] = [_text(value) for value in table[name]]
-        interval_ends.update(ends)
+            columns[name] = [_text(value, is_p=name == P_VALUE) for value in table[name]]
     return pd.DataFrame(columns)
 
 
-def _estimate_text(estimate: Estimate) -> str:
-    return "" if pd.isna(estimate.mean) else str(estimate)
+def _estimate_texts(columns: pd.DataFrame) -> list[str]:
+    estimates = [Estimate(*row) for row in columns.to_numpy(dtype=float)]
+    return ["" if pd.isna(estimate.mean) else str(estimate) for estimate in estimates]
 
 
-def _text(value: object) -> str:
+def _text(value: object, is_p: bool) -> str:
     if pd.isna(value):
         return ""
-    if isinstance(value, float):
-        return f"{value:.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.3g}"
-    return str(value)
+    if not isinstance(value, float):
+        return str(value)
+    if is_p and value < _LEAST_P_SHOWN:
+        return f"< {_LEAST_P_SHOWN}"
+    return f"{value:.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.3g}"
 
 
-def export(table: pd.DataFrame) -> dict[str, bytes]:
-    """The table's files by extension. Only the CSV keeps every digit."""
+def plain(table: pd.DataFrame) -> Printed:
+    """A row for each of the table's."""
     shown = readable(table)
-    rows = [list(shown), *shown.to_numpy().tolist()]
-    sheet = table.map(_no_formula).rename(columns=_no_formula)
+    rows = [[Entry(text) for text in row] for row in shown.to_numpy().tolist()]
+    is_numeric = [pd.api.types.is_numeric_dtype(table[name]) for name in shown]
+    return Printed(list(map(str, shown)), rows, is_numeric, table)
+
+
+def crossed(scoreboard: pd.DataFrame, down: str) -> Printed:
+    """A scoreboard as agents × worlds. `down` is "agent" or "world": what a row is."""
+    across = "world" if down == "agent" else "agent"
+    texts = _estimate_texts(scoreboard[["mean", "mean_low", "mean_high"]])
+    entries = {}
+    for text, row in zip(texts, scoreboard.to_dict("records"), strict=True):
+        entry = Entry(text, row["best"], row["stars"]) if text else Entry(_ABSENT)
+        entries[row[down], row[across]] = entry
+    columns = list(scoreboard[across].unique())
+    rows = [
+        [Entry(name), *(entries[name, column] for column in columns)]
+        for name in scoreboard[down].unique()
+    ]
+    return Printed([down.capitalize(), *columns], rows, [False] + [True] * len(columns), scoreboard)
+
+
+def export(table: Printed) -> dict[str, bytes]:
+    """The table's files by extension. Only the CSV keeps every digit."""
+    sheet = table.data.map(_no_formula).rename(columns=_no_formula)
     return {
-        "md": _markdown(rows).encode(),
-        "tex": _latex(rows).encode(),
+        "md": _markdown(table).encode(),
+        "tex": _latex(table).encode(),
         "csv": sheet.to_csv(index=False).encode("utf-8-sig"),  # Excel needs the byte-order mark
     }
 
@@ -56,21 +106,36 @@ def _no_formula(value: object) -> object:
     return value
 
 
-def _markdown(rows: list[list[str]]) -> str:
-    def escape(text: str) -> str:
-        return re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", " ".join(text.split()))
+def _markdown(table: Printed) -> str:
+    def cell(entry: Entry) -> str:
+        text = " ".join(f"{entry.text}{entry.stars}".split())
+        text = re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", text)
+        return f"**{text}**" if entry.bold else text
 
-    escaped = [[escape(text) for text in row] for row in rows]
-    escaped.insert(1, ["---"] * len(rows[0]))
-    return "".join(f"| {' | '.join(row)} |\n" for row in escaped)
+    header = [cell(Entry(name)) for name in table.header]
+    rule = ["---:" if is_numeric else "---" for is_numeric in table.is_numeric]
+    body = [list(map(cell, row)) for row in table.rows]
+    return "".join(f"| {' | '.join(row)} |\n" for row in [header, rule, *body])
 
 
-def _latex(rows: list[list[str]]) -> str:
-    def escape(text: str) -> str:
+def _latex(table: Printed) -> str:
+    """A `tabular` that needs no package."""
+
+    def cell(entry: Entry) -> str:
         # Without the braces, the previous row's \\ would take a leading [ or * as its option.
-        return "{" + unicode_to_latex(" ".join(text.split()), unknown_char_warning=False) + "}"
+        text = "{" + escaped(entry.text) + "}"
+        if entry.bold:
+            text = rf"{{\boldmath\textbf{text}}}"
+        # The stars hang in the gap after the column, so that the numbers stay in line.
+        return rf"{text}\rlap{{$^{{{entry.stars}}}$}}" if entry.stars else text
 
-    header, *body = (" & ".join(map(escape, row)) + r" \\" for row in rows)
-    opening = r"\begin{tabular}{" + "l" * len(rows[0]) + "}"
-    lines = [opening, r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}"]
+    def line(entries: Iterable[Entry]) -> str:
+        return " & ".join(map(cell, entries)) + r" \\"
+
+    has_stars = any(entry.stars for row in table.rows for entry in row)
+    number = r"r@{\hspace{1.9em}}" if has_stars else "r"
+    columns = "".join(number if is_numeric else "l" for is_numeric in table.is_numeric)
+    rule = r"\noalign{\smallskip}\hline\noalign{\smallskip}"
+    lines = [rf"\begin{{tabular}}{{{columns}}}", rule, line(map(Entry, table.header)), rule]
+    lines += [*map(line, table.rows), rule, r"\end{tabular}"]
     return "\n".join(lines) + "\n"

@@ -2,16 +2,21 @@
 
 import json
 from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from tftrun.report.labels import (
-    agent_labels,
-    as_overrides,
+    as_declared,
+    as_played,
     cell_labels,
     distinguishing_keys,
+    is_agent,
+    is_within,
     is_world,
     oracle_mark,
+    without_redundant_lists,
 )
+from tftrun.report.wording import Wording
 from tftrun.store.results import Results
 from tftrun.store.stored_cell import StoredCell
 from tftrun.store.versions import AGENT_VERSION
@@ -90,58 +95,127 @@ def worlds(results: Results) -> list[World]:
     env=bandit drift=none env.sigma=1 ['ucb', 'kalman']
     env=bandit drift=none env.sigma=2 ['ucb', 'kalman']
     """
-    groups = _group_by_world(results)
-    first_cells = [cells[0] for cells in groups]
-    labels = agent_labels([Results(cells) for cells in groups])
-    return [World(_world_name(cells[0], first_cells), _rivals(cells, labels)) for cells in groups]
+    return named_worlds(results, Wording())
 
 
-def _group_by_world(results: Results) -> list[list[StoredCell]]:
+def named_worlds(
+    cells: Iterable[StoredCell], wording: Wording, along: Sequence[str] = ()
+) -> list[World]:
+    """`worlds`, in any wording.
+
+    For a plot along some keys, the names leave those keys out, and there is a `World` for each of
+    their values. The cells of one line then share the name of their world and of their agent.
+    """
+    by_world = _group_by_world(cells)
+    agent_names = _agent_names(by_world, wording, along)
+    world_names = _world_names([group[0] for group in by_world], wording, along)
+    found = []
+    for name, group in zip(world_names, by_world, strict=True):
+        for point in _grouped(group, lambda cell: [cell.settings.get(key) for key in along]):
+            found.append(World(name, _rivals(point, agent_names)))
+    return found
+
+
+def cells_of(found: Iterable[World]) -> list[StoredCell]:
+    return [cell for world in found for cell in world.rivals.values()]
+
+
+def _grouped(
+    cells: Iterable[StoredCell], identity: Callable[[StoredCell], object]
+) -> list[list[StoredCell]]:
+    """The cells with each identity, which may be anything that JSON can hold."""
+    groups = defaultdict(list)
+    for cell in cells:
+        groups[json.dumps(identity(cell), sort_keys=True)].append(cell)
+    return list(groups.values())
+
+
+def _group_by_world(cells: Iterable[StoredCell]) -> list[list[StoredCell]]:
     """For each world, one cell for each agent."""
-    by_world: defaultdict[str, dict[str, StoredCell]] = defaultdict(dict)
-    for cell in results:
-        world = {key: value for key, value in cell.settings.items() if is_world(key)}
-        by_agent = by_world[json.dumps(world, sort_keys=True)]
-        agent = _agent_identity(cell)
-        if agent not in by_agent or _size(cell) > _size(by_agent[agent]):
-            by_agent[agent] = cell
-    return [list(by_agent.values()) for by_agent in by_world.values()]
+    return [
+        [max(repeats, key=_size) for repeats in _grouped(world, _agent_identity)]
+        for world in _grouped(cells, _world_identity)
+    ]
 
 
-def _agent_identity(cell: StoredCell) -> str:
+def _world_identity(cell: StoredCell) -> object:
+    settings = {key: value for key, value in cell.settings.items() if is_world(key)}
+    return [cell.entry.names.get("world"), settings]
+
+
+def _agent_identity(cell: StoredCell) -> object:
     """The agent's name, and all that decides how it plays."""
-    identity = [
+    return [
         cell.agent,
         cell.summary.config["agent"],
         cell.summary.provenance.source,
         cell.settings.get(AGENT_VERSION),
         cell["compile"],
     ]
-    return json.dumps(identity, sort_keys=True)
 
 
 def _size(cell: StoredCell) -> tuple[int, int]:
     return cell["runs"], len(cell.summary.metrics)
 
 
-def _world_name(cell: StoredCell, one_per_world: list[StoredCell]) -> str:
-    same_name = Results(other for other in one_per_world if other.world == cell.world)
-    keys = [key for key in distinguishing_keys(same_name) if is_world(key)]
-    return f"{cell.world} {as_overrides(cell, keys)}".strip() + cell.caveat
-
-
-def _rivals(cells: list[StoredCell], labels: dict[StoredCell, str]) -> dict[str, StoredCell]:
-    """One world's cells, each under a name that no other of them has."""
-    uses = Counter(cell.agent for cell in cells)
+def _world_names(cells: list[StoredCell], wording: Wording, along: Sequence[str]) -> list[str]:
+    """Given one cell of each world. A formula's value is mentioned only if nothing else differs."""
+    titles = dict(zip(cells, wording.world_titles(cells, along), strict=True))
     names = {}
-    for cell in cells:
-        has_own_name_in_study = bool(cell.entry.names) and uses[cell.agent] == 1
-        names[cell] = cell.agent if has_own_name_in_study else labels[cell]
+    for namesakes in _grouped(cells, titles.get):
+        for view in (as_declared, as_played):
+            keys = _other_keys(distinguishing_keys(namesakes, view), is_world, along)
+            for cell in namesakes:
+                names[cell] = wording.world(titles[cell], _picked(view(cell), keys)) + cell.caveat
+            places = _grouped(namesakes, lambda cell: [names[cell], _picked(cell.settings, along)])
+            if len(places) == len(namesakes):
+                break
+    return [names[cell] for cell in cells]
 
+
+def _agent_names(
+    by_world: list[list[StoredCell]], wording: Wording, along: Sequence[str]
+) -> dict[StoredCell, str]:
+    """Each agent's name, with the settings that tell its cells apart, alike in every world.
+
+    An agent that the experiment names is one series however its settings differ between worlds.
+    """
+    names = {}
+    for agent in {cell.agent for world in by_world for cell in world}:
+        own_by_world = [[cell for cell in world if cell.agent == agent] for world in by_world]
+        own = [cell for world in own_by_world for cell in world]
+        is_named = all("agent" in cell.entry.names for cell in own)
+        varying = []
+        for cells in own_by_world if is_named else [own]:
+            varying += distinguishing_keys(cells)
+        keys = _other_keys(dict.fromkeys(varying), is_agent, along)
+        keys = without_redundant_lists(keys, own_by_world)
+        for cell in own:
+            names[cell] = wording.agent(cell, _picked(as_declared(cell), keys))
+    return names
+
+
+def _other_keys(
+    keys: Iterable[str], is_wanted: Callable[[str], bool], along: Sequence[str]
+) -> list[str]:
+    """The wanted keys that are neither in `along`, nor keys of an option that is."""
+    others = [key for key in keys if is_wanted(key) and key not in along]
+    return [key for key in others if not any(is_within(key, axis) for axis in along)]
+
+
+def _picked(settings: Mapping[str, object], keys: Iterable[str]) -> dict[str, object]:
+    return {key: settings[key] for key in keys if key in settings}
+
+
+def _rivals(cells: list[StoredCell], names: Mapping[StoredCell, str]) -> dict[str, StoredCell]:
+    """One world's cells, each under a name that no other of them has."""
+    uses = Counter(names[cell] for cell in cells)
     rivals = {}
-    for cell, name in names.items():
-        same_name = [other for other in cells if names[other] == name]
-        details = cell_labels(Results(same_name), fallback_keys=())
-        full_name = f"{name} {details[same_name.index(cell)]}".strip()
-        rivals[full_name + oracle_mark(cell, full_name)] = cell
+    for cell in cells:
+        name = names[cell]
+        if uses[name] > 1:
+            namesakes = [other for other in cells if names[other] == name]
+            details = cell_labels(Results(namesakes), fallback_keys=())[namesakes.index(cell)]
+            name = f"{name} {details or cell.agent}"
+        rivals[name + oracle_mark(cell, name)] = cell
     return rivals

@@ -13,6 +13,8 @@ from tftrun.core.types import WHOLE, Count, Index
 
 Spec = dict[str, Any]
 """A part: its class under `_target_`, its option under `name`, and its parameters."""
+TUNING_SUFFIX = "_tuning"
+"""After a stage's name, it gives the stage of the cells on which its agents were tuned."""
 
 
 class Config(BaseModel):
@@ -94,6 +96,12 @@ class Tags(BaseModel):
     def tags(self) -> "Tags":
         """A copy of these fields alone, without those of a subclass."""
         return Tags(**self.model_dump(include=set(Tags.model_fields)))
+
+    def agent_name(self, settings: Mapping[str, object]) -> str:
+        return self.names.get("agent", str(settings["agent"]))
+
+    def world_name(self, settings: Mapping[str, object]) -> str:
+        return self.names.get("world", f"env={settings['env']} drift={settings['drift']}")
 
     def _label(self, cell_id: str) -> str:
         """The study's names and the swept values, or else the options: `bandit-periodic-kalman`."""

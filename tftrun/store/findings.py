@@ -57,6 +57,11 @@ class Layer(BaseModel):
         The legend's entry for a layer without `by`.
     reference : bool, default False
         Whether it shows theory rather than measurement. It is then dashed.
+    markers : bool, default False
+        Whether a long line gets a few markers, which tell it from the others without colour.
+    note : str, optional
+        A column with a short text for each series, such as a fitted value. The panel lists them
+        under the column's name.
 
     Examples
     --------
@@ -77,6 +82,8 @@ class Layer(BaseModel):
     where: dict[str, object] = {}
     label: str | None = None
     reference: bool = False
+    markers: bool = False
+    note: str | None = None
 
     def of(self, **where: object) -> "Layer":
         """Return the same marks, for only some of the rows.
@@ -151,6 +158,8 @@ class Figure(BaseModel):
     caption: str
     panels: list[Panel]
     columns: int = 3
+    width: float | None = None
+    """In inches. By default it follows from the number of columns."""
 
 
 class Analysis(BaseModel):
@@ -213,6 +222,7 @@ class Findings:
         self.analysis = Analysis(title=title)
         self.tables: dict[str, pd.DataFrame] = {}
         self.documents: dict[str, object] = {}
+        self.scoreboards: dict[str, str] = {}  # the report's own: what a row of each one is
 
     def say(self, sentence: str) -> None:
         """Add to the summary that opens the report.

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tftrun.core.errors import InputError
 from tftrun.store.atomic import clear_scratch, locked, write_together
+from tftrun.store.declaration import StoredDeclaration
 from tftrun.store.files import DamagedError, json_bytes
 from tftrun.store.findings import Analysis, Findings, findings_files, read_analysis
 from tftrun.store.latest import remember_folder
@@ -33,6 +34,7 @@ def register(
     ended: Sequence[Entry],
     pending: Sequence[Entry],
     findings: Findings | None,
+    declaration: StoredDeclaration | None = None,
 ) -> MergedEntries:
     """Make one command's entries current, in place of those that they outdate.
 
@@ -51,6 +53,8 @@ def register(
         manifest.cells = merged.current
         manifest.pending = [*_still_pending(manifest, study, [*ended, *pending]), *pending]
         manifest.replaced = _still_replaced(manifest, merged.replaced)
+        if declaration:
+            manifest.reports[study or ""] = declaration
         files = _study_files(out, manifest, study, findings) if study and findings else []
         write_together([*files, manifest.file(out)])
     return merged

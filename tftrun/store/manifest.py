@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from tftrun.core.errors import InputError
-from tftrun.store.cell import Cell, Tags, digest
+from tftrun.store.cell import TUNING_SUFFIX, Cell, Tags, digest
+from tftrun.store.declaration import StoredDeclaration
 from tftrun.store.files import FORMAT, DamagedError, Name, json_bytes, read_model
 
 
@@ -42,6 +43,19 @@ class Manifest(BaseModel):
     """The finished cells that a later command has taken out of `cells`."""
     analysed: list[Name] = []
     """Every study that has begun to write its files here."""
+    reports: dict[str, StoredDeclaration] = {}
+    """The `report:` section of each study's file, and under "" that of the sweeps outside any."""
+
+    @model_validator(mode="after")
+    def _mark_tuned_cells(self) -> "Manifest":
+        """Earlier releases did not say which cells were tuned, but they listed the trials."""
+        trials = [entry for entry in self.cells if entry.tuning]
+        tried = {(trial.study, trial.stage, *trial.names.values()) for trial in trials}
+        for entry in self.cells:
+            if "tuned" not in entry.model_fields_set:
+                stage = f"{entry.stage}{TUNING_SUFFIX}"
+                entry.tuned = (entry.study, stage, *entry.names.values()) in tried
+        return self
 
     def file(self, out: Path) -> tuple[Path, bytes]:
         """Its path and its content."""

@@ -1,6 +1,7 @@
 """A set of finished cells, as tidy DataFrames."""
 
 import json
+import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -67,7 +68,7 @@ class Results:
         self.failed = list(failed)
         self.pending = list(pending)
         self.replaced = list(replaced)
-        self.folders = folders
+        self.folders = folders or list(dict.fromkeys(cell.out for cell in self.stored))
         self._selected_from = self.stored
         self._criteria: dict[str, object] = {}
 
@@ -79,6 +80,31 @@ class Results:
 
     def __repr__(self) -> str:
         return f"<Results of {len(self)} cells in {', '.join(map(str, self.folders))}>"
+
+    def _repr_html_(self) -> str:
+        from tftrun.report.summary import summary_html
+
+        return summary_html(self)
+
+    def report(self, out: str | Path | None = None) -> Path:
+        """Write the report of these cells, as `tftrun report` does for a whole folder.
+
+        Parameters
+        ----------
+        out : str or Path, optional
+            Where to write it. By default, the first of the cells' folders.
+
+        Returns
+        -------
+        Path
+            That of report.html. The figures and tables are in folders beside it.
+        """
+        from tftrun.report.page import write_report  # Matplotlib is slow to import
+
+        report = write_report(self, None if out is None else Path(out).expanduser())
+        for problem in report.problems:
+            warnings.warn(problem, stacklevel=2)
+        return report.page
 
     def where(self, wanted: Mapping[str, object]) -> "Results":
         """Return the cells that have these settings.
@@ -173,11 +199,13 @@ class Results:
 
     @cached_property
     def cells(self) -> pd.DataFrame:
-        """A row for each cell: every setting, and each metric's mean, `_low` and `_high`."""
+        """A row for each cell: its `stage`, `world` and `label`, which is its agent's name; every
+        setting; and each metric's mean, `_low` and `_high`."""
         rows = []
         for cell in self:
             entry = cell.entry
-            row = {"cell": entry.id, "study": entry.study, "stage": entry.stage, **cell.settings}
+            place = {"cell": entry.id, "study": entry.study, "stage": entry.stage}
+            row = {**place, "world": cell.world, "label": cell.agent, **cell.settings}
             for name, statistic in cell.summary.metrics.items():
                 row |= statistic.columns(name)
             rows.append(row)
@@ -198,6 +226,11 @@ class Results:
         """Every cell's `traces`, led likewise: a row for each traced run, metric and step."""
         return self._stack([cell.traces for cell in self])
 
+    @cached_property
+    def steps(self) -> pd.DataFrame:
+        """Every cell's `steps`, led likewise: a row for each step of the runs that `log` kept."""
+        return self._stack([cell.steps for cell in self])
+
     @property
     def claims(self) -> pd.DataFrame:
         """A row for each claim of each study, with the fields of claims.json."""
@@ -217,8 +250,8 @@ class Results:
     def _identifying_columns(self) -> list[str]:
         columns = ["cell"]
         if self.cells.study.notna().any():
-            columns += ["study", "stage"]
-        columns += ["env", "drift", "agent"]
+            columns.append("study")
+        columns += ["stage", "world", "label", "env", "drift", "agent"]
         for cell in self:
             columns += [key for key in cell.entry.axes if key in self.cells]
         columns += self.varying()

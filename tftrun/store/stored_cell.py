@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tftrun.core.errors import InputError
 from tftrun.stats.intervals import Estimate, Sample, t_radius
 from tftrun.store.cell import settings
 from tftrun.store.cell_folder import cell_folder, read_summary
@@ -50,6 +51,7 @@ class StoredCell:
     """
 
     def __init__(self, out: Path, entry: Entry) -> None:
+        self.out = out
         self.entry = entry
         self.folder = cell_folder(out, entry.id)
         self.summary = read_summary(self.folder)
@@ -58,12 +60,12 @@ class StoredCell:
     @property
     def agent(self) -> str:
         """The study's name for the agent, or else its option, such as "kalman"."""
-        return self.entry.names.get("agent", self["agent"])
+        return self.entry.agent_name(self.settings)
 
     @property
     def world(self) -> str:
         """The study's name for the world, or else its options, such as "env=bandit drift=none"."""
-        return self.entry.names.get("world", f"env={self['env']} drift={self['drift']}")
+        return self.entry.world_name(self.settings)
 
     @property
     def caveat(self) -> str:
@@ -87,6 +89,13 @@ class StoredCell:
     def traces(self) -> pd.DataFrame:
         """The curves of the first few runs: `run`, `step`, `metric` and `value`."""
         return read_table(self.folder / "traces.parquet")
+
+    @property
+    def steps(self) -> pd.DataFrame:
+        """With `log=N`, the first N runs: `run`, `step`, `action`, `reward` and `propensity`."""
+        if "steps" not in self.summary.checksums:
+            raise InputError(f"{self.entry.label} kept no steps; play it with log=N for N runs")
+        return read_table(self.folder / "steps.parquet")
 
     def estimate(self, metric: str) -> Estimate:
         """Return a metric's mean over runs, with its 95% interval.

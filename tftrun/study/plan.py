@@ -1,18 +1,27 @@
 """Checks a sweep or a study before it runs, then carries it out."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
+from tftrun.config.catalog import BUILT_IN
 from tftrun.config.cells import sweep
 from tftrun.config.compose import LAUNCH_KEYS
-from tftrun.core.errors import InputError, RunError, blame
-from tftrun.engine.parameters import parameters, part_class, validate
+from tftrun.core.errors import InputError, RunError, blame, suggestion
+from tftrun.core.files import portable
+from tftrun.engine.parameters import arguments, parameters, part_class
+from tftrun.report.declaration_checks import check_column, check_declaration
+from tftrun.report.declarations import pointing_to, read_section
 from tftrun.report.figure_checks import check_new_figure
-from tftrun.store.cell import Cell
+from tftrun.store.cell import TUNING_SUFFIX, Cell, Spec
+from tftrun.store.declaration import Declaration, StoredDeclaration
 from tftrun.store.findings import Findings
 from tftrun.store.results import Results
 from tftrun.study import tuning
 from tftrun.study.base import Study
-from tftrun.study.context import StudyContext
+from tftrun.study.context import StudyContext, cell_names
+from tftrun.study.outlines import outlines
 from tftrun.study.session import SHARED_KEYS, Session
 from tftrun.study.stages import StudyFile
 
@@ -43,7 +52,16 @@ class SweepPlan(Plan):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._cells = list(sweep(session.request.composer, session.request.settings))
+        request = session.request
+        self._cells: list[Cell] = []
+        for agent, settings in request.sweeps.items():
+            with _blaming(f"agent '{agent}'" if agent else ""):
+                cells = sweep(request.composer, settings)
+                self._cells += [cell.tagged(names=cell_names("", agent)) for cell in cells]
+        if request.file or request.report:
+            with _blaming(portable(request.file) if request.file else ""):
+                stored = StoredDeclaration(report=read_section(request.report))
+                session.declaration = _declared(stored, self._cells, request.file, request.out)
 
     def known_cells(self) -> list[Cell]:
         return self._cells
@@ -57,17 +75,40 @@ class StudyPlan(Plan):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        file, self._study = _read_study(session)
+        request = session.request
+        keys = request.composer.compose(_command_values(session))["study"]
+        path = request.composer.catalog.groups["study"][str(session.study)]
+        is_users = not path.is_relative_to(BUILT_IN)
         self._untuned: list[Cell] = []
         self._grids: list[tuning.Grid] = []
-        for name, stage in file.stages.items():
-            cells = file.cells(name, session)
-            if stage.tune is None:
-                self._untuned += cells
-            else:
-                command_sets_runs = "runs" in session.request.settings
-                runs = cells[0].config.runs if command_sets_runs else stage.tune.runs
-                self._grids += tuning.grids(cells, stage.tune.minimise, runs)
+        with _blaming(portable(path) if is_users else f"study={session.study}"):
+            self._file, self._study = _read_study(keys)
+            for name in self._file.stages:
+                self._plan_stage(name)
+            stored = StoredDeclaration(
+                report=self._file.report,
+                first_stage=next(iter(self._file.stages)),
+                has_own_figures=type(self._study) is not Study,
+            )
+            cells = self.known_cells() + [cell for grid in self._grids for cell in grid.candidates]
+            session.declaration = _declared(stored, cells, path if is_users else None, request.out)
+
+    def _plan_stage(self, name: str) -> None:
+        cells = self._file.cells(name, self.session)
+        tune = self._file.stages[name].tune
+        if tune is None:
+            self._untuned += cells
+            return
+        if f"{name}{TUNING_SUFFIX}" in self._file.stages:
+            raise InputError(f"stages.{name}{TUNING_SUFFIX}: tuning needs that name; rename it")
+        if "runs" in self.session.request.settings:
+            tune = tune.model_copy(update={"runs": cells[0].config.runs})
+        grids = tuning.grids(cells, tune)
+        if tune.column:
+            key = f"{self._file.key_of(name)}tune.{'minimise' if tune.minimise else 'maximise'}"
+            for trial in outlines(trial for grid in grids for trial in grid.trials):
+                check_column(key, tune.column, [trial])
+        self._grids += grids
 
     def known_cells(self) -> list[Cell]:
         return self._untuned + [trial for grid in self._grids for trial in grid.trials]
@@ -90,6 +131,7 @@ class StudyPlan(Plan):
             if not any(trial.id in failed_ids for trial in grid.trials):
                 choices[grid] = grid.best(self.session.stored)
         failures += self._play(list(choices.values()))
+        self.session.sort_stages(list(self._file.stages))
         if failures:
             raise RunError(failures)
         return choices
@@ -129,16 +171,39 @@ class StudyPlan(Plan):
                 claim.rule += f" {reason}"
 
 
-def _read_study(session: Session) -> tuple[StudyFile, Study]:
-    """The stages of the study's file, and an instance of its class."""
-    composed = session.request.composer.compose(_command_values(session))
-    spec = {"_target_": _BASE_CLASS} | composed["study"]
-    shared_keys = {key: spec.pop(key) for key in StudyFile.model_fields if key in spec}
-    file = validate(StudyFile, shared_keys, "study")
+@contextmanager
+def _blaming(place: str) -> Iterator[None]:
+    """Say where the bad input stands, if anywhere but in the command."""
+    try:
+        yield
+    except InputError as error:
+        if not place:
+            raise
+        raise InputError(f"{place}: {error}") from None
+
+
+def _declared(
+    stored: StoredDeclaration, cells: list[Cell], file: Path | None, out: Path
+) -> StoredDeclaration:
+    """Check a report against the cells that it will show."""
+    if stored.report != Declaration():
+        check_declaration(stored, outlines(cells))
+    return pointing_to(file, stored, out) if file else stored
+
+
+def _read_study(keys: Spec) -> tuple[StudyFile, Study]:
+    """The stages of a study's file, and an instance of its class."""
+    spec = {"_target_": _BASE_CLASS} | keys
     study_class = part_class(spec)
     if not issubclass(study_class, Study):
-        raise InputError(f"study={session.study}: its class must subclass {_BASE_CLASS}")
-    return file, study_class(**parameters(spec, "study"))
+        raise InputError(f"its class must subclass {_BASE_CLASS}")
+    own = ["_target_", *arguments(study_class).keys() - {"name", "common", "stages"}]
+    known = [*StudyFile.known_keys(), *own]
+    for key in spec:
+        if key not in known:
+            raise InputError(f"unknown key '{key}'; {suggestion(str(key), known)}")
+    file = StudyFile.read({key: spec[key] for key in spec if key not in own})
+    return file, study_class(**parameters({key: spec[key] for key in own if key in spec}, "study"))
 
 
 def _command_values(session: Session) -> dict[str, object]:

@@ -9,6 +9,7 @@ from tftrun.core.errors import RunError
 from tftrun.runners.execute import Progress, Tally, execute, reuse
 from tftrun.runners.pacing import Pace
 from tftrun.store.cell import Cell
+from tftrun.store.declaration import StoredDeclaration
 from tftrun.store.findings import Findings
 from tftrun.store.folder import register
 from tftrun.store.manifest import Entry, entries
@@ -36,24 +37,32 @@ class Session:
         self.requested: list[Cell] = []
         self.stored: list[StoredCell] = []
         self.findings: Findings | None = None
+        self.declaration: StoredDeclaration | None = None
+        """The report that the experiment's file declares."""
         self._pace = Pace()
         self._ended_at_last_save = 0
         self._replaced: dict[str, Entry] = {}
         self._kept_with_more_runs: list[Entry] = []
 
     def cells(
-        self, stage: str, overrides: str, fixed: Mapping[str, object] | None = None
+        self,
+        stage: str,
+        overrides: str,
+        fixed: Mapping[str, object] = {},
+        defaults: Mapping[str, object] = {},
     ) -> list[Cell]:
         """The cells of a sweep, written as on the command line.
 
-        The command's own `runs`, `steps` and so on overrule it, and `fixed` values overrule those.
+        It overrules `defaults`. The command's own `runs`, `steps` and so on overrule it, and
+        `fixed` values overrule those.
         """
         composer = self.request.composer
-        settings = parse(split(overrides), composer)
+        settings = {key: Setting([value]) for key, value in defaults.items()}
+        settings |= parse(split(overrides), composer)
         for key, setting in self.request.settings.items():
             if key in SHARED_KEYS:
                 settings[key] = setting
-        for key, value in (fixed or {}).items():
+        for key, value in fixed.items():
             settings[key] = Setting([value])
         return [cell.tagged(study=self.study, stage=stage) for cell in sweep(composer, settings)]
 
@@ -80,6 +89,12 @@ class Session:
             raise RunError(failures)
         return Results(stored, folders=[out])
 
+    def sort_stages(self, order: Sequence[str]) -> None:
+        """List the cells stage by stage, whenever they were played. Any other stage comes last."""
+        places = {stage: place for place, stage in enumerate(order)}
+        self.requested.sort(key=lambda cell: places.get(cell.stage or "", len(order)))
+        self.stored.sort(key=lambda cell: places.get(cell.entry.stage or "", len(order)))
+
     def finish(self, findings: Findings) -> None:
         """Store the findings, which marks the study as finished."""
         self.findings = findings
@@ -103,7 +118,7 @@ class Session:
             with self._pace.saving():
                 ended, pending = self._entries(self.requested)
                 current, replaced, self._kept_with_more_runs = register(
-                    self.request.out, self.study, ended, pending, self.findings
+                    self.request.out, self.study, ended, pending, self.findings, self.declaration
                 )
             for entry in replaced:
                 self._replaced[entry.id] = entry

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping
 
 from tftrun.core.errors import InputError
 from tftrun.report.labels import format_value, is_world
-from tftrun.store.cell import Cell, planned_id, settings
+from tftrun.store.cell import TUNING_SUFFIX, Cell, planned_id, settings
 from tftrun.store.cell_folder import Statistic
 from tftrun.store.stored_cell import StoredCell
+from tftrun.study.stages import Tune
 
 TUNING_SEEDS = 2**62 + 1
 """Added to the seed. The sum is past the largest seed that a command may give."""
@@ -20,13 +21,14 @@ CAPTION = (
 class Grid:
     """The settings that one agent may take in one world."""
 
-    def __init__(self, candidates: list[Cell], minimise: str | None, runs: int) -> None:
+    def __init__(self, candidates: list[Cell], tune: Tune) -> None:
         self.candidates = candidates
-        self.minimise = minimise
+        self.tune = tune
         self.trials: list[Cell] = []
         """Each candidate on the tuning seeds. A single candidate needs no trial."""
         if len(candidates) > 1:
-            self.trials = [_trial(candidate, runs) for candidate in candidates]
+            self.trials = [_trial(candidate, tune.runs) for candidate in candidates]
+            self.candidates = [candidate.tagged(tuned=True) for candidate in candidates]
 
     def best(self, played: Iterable[StoredCell]) -> Cell:
         """The first candidate with the lowest loss. `played` must include all the trials."""
@@ -53,33 +55,35 @@ class Grid:
         return {
             "stage": choice.stage,
             "world": " ".join([choice.names.get("world", ""), *swept]).strip(),
-            "agent": choice.names.get("agent", choice.config.agent["name"]),
+            "agent": choice.agent_name(_settings(choice)),
             "settings tried": len(self.candidates),
             "chosen": " ".join(chosen),
             "at the edge": ", ".join(at_the_edge),
         }
 
     def _loss(self, metrics: Mapping[str, Statistic]) -> float:
-        if self.minimise is None:
+        column = self.tune.column
+        if column is None:
             return metrics["regret"].mean if "regret" in metrics else -metrics["reward"].mean
-        if self.minimise not in metrics:
-            raise InputError(f"cannot tune on '{self.minimise}', which the stage does not record")
-        return metrics[self.minimise].mean
+        if column not in metrics:
+            raise InputError(f"cannot tune on '{column}', which the stage does not record")
+        return -metrics[column].mean if self.tune.maximise else metrics[column].mean
 
 
-def grids(cells: Iterable[Cell], minimise: str | None, runs: int) -> list[Grid]:
+def grids(cells: Iterable[Cell], tune: Tune) -> list[Grid]:
     """Sort the cells of a tuned stage into a grid for each world and agent."""
     groups: dict[str, list[Cell]] = {}
     for cell in cells:
-        world = {key: value for key, value in _settings(cell).items() if is_world(key)}
-        group = json.dumps([world, cell.names, cell.config.agent["name"]], sort_keys=True)
+        settings = _settings(cell)
+        world = {key: value for key, value in settings.items() if is_world(key)}
+        group = json.dumps([world, cell.names, cell.agent_name(settings)], sort_keys=True)
         groups.setdefault(group, []).append(cell)
-    return [Grid(candidates, minimise, runs) for candidates in groups.values()]
+    return [Grid(candidates, tune) for candidates in groups.values()]
 
 
 def _trial(candidate: Cell, runs: int) -> Cell:
-    reseeded = candidate.changed(seed=candidate.config.seed + TUNING_SEEDS, runs=runs)
-    return reseeded.tagged(stage=f"{candidate.stage}_tuning", tuning=True)
+    reseeded = candidate.changed(seed=candidate.config.seed + TUNING_SEEDS, runs=runs, log=0)
+    return reseeded.tagged(stage=f"{candidate.stage}{TUNING_SUFFIX}", tuning=True)
 
 
 def _settings(cell: Cell) -> Mapping[str, object]:

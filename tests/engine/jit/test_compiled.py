@@ -1,10 +1,9 @@
 """A user's compiled part gives what Python gives, or its cell fails with the class and the line."""
 
 import pytest
-from support import failure, line_of, own_module, run_own
+from support import failure, line_of, overview, own_module, run_own
 
 import tftrun
-from tftrun.report.overview import overview
 
 SLIPS = """
 @compiled

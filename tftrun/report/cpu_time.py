@@ -1,0 +1,44 @@
+"""The table of CPU time. Unlike every other number, it differs each time that cells are played."""
+
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+
+from tftrun.report.labels import listed
+from tftrun.report.names import print_table
+from tftrun.report.stages import Stage
+from tftrun.report.wording import InWords
+from tftrun.report.worlds import named_worlds
+from tftrun.store.findings import Findings
+from tftrun.store.timing import read_timing
+
+_CAPTION = (
+    "CPU time a step, in microseconds: the median over worlds, with the least and the most. It "
+    "includes the environment's step and the metrics, and not compiling. It depends on the machine "
+    "and its load, so it will not be reproduced exactly."
+)
+
+
+def add_cpu_time(findings: Findings, stages: list[Stage], wording: InWords) -> None:
+    timed = defaultdict(list)
+    untimed = []
+    for stage in stages:
+        for world in named_worlds(stage.cells, wording):
+            for agent, cell in world.rivals.items():
+                timing = read_timing(cell.folder)
+                if timing is None:
+                    untimed.append(agent)
+                else:
+                    played_as = "compiled" if timing.compiled else "Python"
+                    timed[stage.name, agent, played_as].append(1e6 * timing.seconds_per_step)
+    if not timed:
+        return
+    table = pd.DataFrame(
+        [(*names, np.median(times), min(times), max(times)) for names, times in timed.items()],
+        columns=["stage", "agent", "played as", "µs a step", "least", "most"],
+    )
+    if len(stages) == 1:
+        table = table.drop(columns="stage")
+    note = f" Some cells were not timed, of: {listed(untimed)}." if untimed else ""
+    print_table(findings, "cpu_time", table, _CAPTION + note)

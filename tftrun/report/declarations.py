@@ -1,0 +1,85 @@
+"""Finds each study's `report:` section: in its file if that is still there, or else as stored."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import yaml
+from pydantic import BaseModel
+
+from tftrun.core.errors import InputError
+from tftrun.core.files import portable
+from tftrun.core.validation import validate
+from tftrun.report.declaration_checks import Outline, Recorded, check_declaration
+from tftrun.store.declaration import Declaration, StoredDeclaration
+from tftrun.store.manifest import Manifest, read_manifest
+from tftrun.store.stored_cell import StoredCell
+
+
+class _File(BaseModel):
+    report: Declaration
+
+
+def pointing_to(file: Path, stored: StoredDeclaration, out: Path) -> StoredDeclaration:
+    """The declaration with its file's path, if the file holds the section just as it was used."""
+    with suppress(InputError):  # the section may be right only once Hydra has composed it
+        if _read(file) == stored.report:
+            path = Path(os.path.relpath(file.resolve(), out.resolve()))
+            return stored.model_copy(update={"file": path.as_posix()})
+    return stored
+
+
+def current_declarations(folders: Iterable[Path]) -> dict[str, StoredDeclaration]:
+    """By study, or under "" for the sweeps outside any. The first folder to have one decides."""
+    found: dict[str, StoredDeclaration] = {}
+    for out in folders:
+        manifest = read_manifest(out)
+        for study, stored in manifest.reports.items():
+            if study not in found:
+                found[study] = _with_edits(stored, study, manifest, out)
+    return found
+
+
+def _with_edits(
+    stored: StoredDeclaration, study: str, manifest: Manifest, out: Path
+) -> StoredDeclaration:
+    file = (out / stored.file).resolve() if stored.file else None
+    if file is None or file.suffix not in (".yaml", ".yml") or not file.is_file():
+        return stored
+    try:
+        edited = stored.model_copy(update={"report": _read(file)})
+        if edited != stored:
+            check_declaration(edited, _outlines(manifest, study, out))
+    except InputError as error:
+        raise InputError(f"{portable(file)}: {error}") from None
+    return edited
+
+
+def _read(file: Path) -> Declaration:
+    """As plain data, since a report runs no code."""
+    try:
+        keys = yaml.safe_load(file.read_bytes())
+    except yaml.YAMLError as error:
+        raise InputError(f"broken YAML: {error}") from None
+    return read_section(keys.get("report") if isinstance(keys, dict) else None)
+
+
+def read_section(section: object) -> Declaration:
+    return validate(_File, {"report": section}).report
+
+
+def _outlines(manifest: Manifest, study: str, out: Path) -> list[Outline]:
+    """Of a cell that has not finished, only the tags are known."""
+    outlines = []
+    for entry in [*manifest.cells, *manifest.pending]:
+        if (entry.study or "") != study:
+            continue
+        if entry.failure or entry in manifest.pending:
+            settings = {"env": "", "drift": "", "agent": ""} | entry.axes
+            outlines.append(Outline(entry, settings, Recorded((), (), may_have_more=True)))
+        else:
+            cell = StoredCell(out, entry)
+            recorded = Recorded(cell.summary.metrics, set(cell.curves.metric.unique()))
+            outlines.append(Outline(entry, cell.settings, recorded))
+    return outlines

@@ -1,0 +1,59 @@
+"""Text for LaTeX, and report.tex: the paper's figures and tables, with their captions."""
+
+import unicodedata
+from collections.abc import Iterable
+
+from pylatexenc.latexencode import UnicodeToLatexEncoder
+
+from tftrun.store.declaration import ONE_COLUMN, TWO_COLUMNS
+
+_ENCODER = UnicodeToLatexEncoder(unknown_char_warning=False)
+_PREAMBLE = rf"""\documentclass[twocolumn]{{article}}
+\usepackage[T1]{{fontenc}}
+\usepackage{{graphicx,mathptmx}}
+\usepackage[letterpaper,textwidth={TWO_COLUMNS}in,textheight=9in]{{geometry}}
+\setlength{{\columnsep}}{{{TWO_COLUMNS - 2 * ONE_COLUMN:.1f}in}}
+\newcommand{{\shrunk}}[1]{{\resizebox{{\ifdim\width>\linewidth\linewidth\else\width\fi}}{{!}}{{#1}}}}
+\setcounter{{dbltopnumber}}{{4}}
+\renewcommand{{\dbltopfraction}}{{0.9}}
+"""
+
+
+def escaped(text: str) -> str:
+    """The text on one line. Cyrillic stays as it is, like the other scripts that LaTeX's own fonts
+    lack, for the font that the user's document chooses."""
+    return "".join(map(_escaped_character, unicodedata.normalize("NFC", " ".join(text.split()))))
+
+
+def _escaped_character(character: str) -> str:
+    if unicodedata.name(character, "").startswith("CYRILLIC"):
+        return character
+    return _ENCODER.unicode_to_latex(character)
+
+
+def figure_float(stem: str, caption: str, inches: float) -> str:
+    body = rf"\shrunk{{\includegraphics{{figures/{stem}.pdf}}}}"
+    environment = "figure*" if inches > ONE_COLUMN + 0.01 else "figure"
+    return _float(environment, [body, _caption(caption, f"fig:{stem}")])
+
+
+def table_float(stem: str, caption: str) -> str:
+    body = rf"\small\shrunk{{\input{{tables/{stem}.tex}}}}"
+    return _float("table*", [_caption(caption, f"tab:{stem}"), body])
+
+
+def heading(title: str, sentences: Iterable[str]) -> str:
+    return "\n\n".join([rf"\section*{{{escaped(title)}}}", *map(escaped, sentences)])
+
+
+def document(blocks: Iterable[str]) -> str:
+    return "\n\n".join([_PREAMBLE + r"\begin{document}", *blocks, r"\end{document}"]) + "\n"
+
+
+def _caption(text: str, label: str) -> str:
+    return rf"\caption{{{escaped(text)}}}\label{{{label}}}"
+
+
+def _float(environment: str, lines: list[str]) -> str:
+    opening = rf"\begin{{{environment}}}[tp]\centering"
+    return "\n".join([opening, *lines, rf"\end{{{environment}}}"])
