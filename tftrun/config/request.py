@@ -9,6 +9,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
+from tftrun.config.asked import Asked
 from tftrun.config.blame import naming_the_file
 from tftrun.config.catalog import Catalog, may_name_a_class
 from tftrun.config.compose import LAUNCH_KEYS, Composer, Draft
@@ -26,7 +27,6 @@ from tftrun.config.launcher import read_launcher
 from tftrun.config.overrides import (
     Setting,
     added_keys,
-    as_listed_paths,
     first_values,
     key_of,
     parse,
@@ -41,7 +41,7 @@ from tftrun.engine.users.workspace import importing_from
 from tftrun.runners.cluster import Cluster
 from tftrun.runners.pool import Pool
 from tftrun.runners.runner import Runner
-from tftrun.store.cell import digest, role_of, slug
+from tftrun.store.cell import role_of
 
 
 class _LaunchKeys(BaseModel):
@@ -89,7 +89,10 @@ class Request:
         self.studies: list[str | None] = study.values if study else [None]
         """None stands for the command's own cells."""
         self._check_studies()
-        self.words = self._recorded_words(overrides)
+        self._asked = Asked(
+            self.file, self.config_dirs, overrides, self._typed, self.agents, self._typed_sweeps
+        )
+        self.words = self._asked.words()
 
         with self._reading_file():
             self.report: Tree = draft.sections.get("report") or {}
@@ -100,7 +103,8 @@ class Request:
             """`workers` and `out` as they are written, with None for each that is left to us."""
             resolved = resolve(draft.tree | self.launch, LAUNCH_KEYS, self.composer.now)
             launch = validate(_LaunchKeys, resolved)
-            self.out = Path(launch.out).expanduser() if launch.out else self._default_out()
+            default_out = self._asked.default_out(self.composer.catalog)
+            self.out = Path(os.path.expanduser(launch.out or default_out))  # noqa: PTH111
             self.launcher = launcher_overrides(files_keys, typed_keys)
             launcher = read_launcher(self.composer.loader, self.launcher, self.out, launch.workers)
         self.runner: Runner = Cluster(launcher, self.out) if launcher else Pool(launch.workers)
@@ -110,9 +114,8 @@ class Request:
         """Reproduces the results anywhere, so it leaves out the folder, workers and launcher."""
         names = sorted(self.composer.variables & os.environ.keys())
         variables = [f"{name}={shlex.quote(os.environ[name])}" for name in names]
-        return " ".join(
-            [*variables, self._python_call() if self.agents else shlex.join(self.words)]
-        )
+        call = self._asked.python_call() if self.agents else shlex.join(self.words)
+        return " ".join([*variables, call])
 
     def _workspace(self, overrides: Sequence[str]) -> AbstractContextManager[None]:
         """Reading a part's keys imports its class, which must leave no trace if it is the user's.
@@ -195,45 +198,6 @@ class Request:
             tree["out"] = typed or (in_file if tree["out"] is None else tree["out"])
         return tree
 
-    def _recorded_words(self, overrides: Sequence[str]) -> list[str]:
-        words = ["tftrun"]
-        for folder in self.config_dirs:
-            words += ["--config-dir", folder]
-        if any(setting.swept for setting in self._typed.values()):
-            words.append("-m")
-        self._recorded = [self.composer.file.label] if self.file else []
-        self._recorded += _portable(overrides, self._typed)
-        return words + self._recorded
-
-    def _python_call(self) -> str:
-        agents = {
-            name: shlex.join(_portable(words, self.sweeps[name]))
-            for name, words in self.agents.items()
-        }
-        folders = [f"config_dir={folder!r}" for folder in self.config_dirs]
-        arguments = [repr(shlex.join(self._recorded)), *folders, f"agents={agents!r}"]
-        return f"tftrun.run({', '.join(arguments)})"
-
-    def _default_out(self) -> Path:
-        """Named from the command, in any order of its words, so that repeating it resumes it.
-
-        A file counts by its path, so that after an edit only the changed cells are played.
-        """
-        asked = _asked(self._typed)
-        names: list[str] = [self.file.stem] if self.file else []
-        for key, values in asked.items():
-            if self.composer.catalog.is_group(key):
-                names += map(str, values)
-        identity = repr(asked)
-        if self.file:
-            identity += os.path.relpath(self.file.resolve())
-        if self.agents:
-            names += self.agents
-            identity += repr(
-                sorted((name, _asked(self._typed_sweeps[name])) for name in self.agents)
-            )
-        return Path("outputs") / f"{slug(*names) or 'run'}-{digest(identity, 8)}"
-
 
 def _without_file(words: Sequence[str]) -> tuple[Path | None, Sequence[str]]:
     files = [word for word in words if is_file_name(word)]
@@ -255,28 +219,9 @@ def _composer(file: Path | None, config_dirs: Sequence[str | Path]) -> Composer:
     return Composer(catalog, read_experiment(file, catalog))
 
 
-def _asked(settings: dict[str, Setting]) -> dict[str, list[object]]:
-    return {key: settings[key].values for key in sorted(settings.keys() - LAUNCH_KEYS)}
-
-
 def _check_sweeps(settings: dict[str, Setting], may_sweep: bool) -> None:
     for key, setting in settings.items():
         if setting.swept and key in LAUNCH_KEYS:
             raise InputError(f"{key} cannot be swept: it does not change the results")
         if setting.swept and not may_sweep:
             raise InputError(f"{key} has several values: add -m to sweep, or [ ] for a list")
-
-
-def _portable(overrides: Sequence[str], settings: dict[str, Setting]) -> Iterator[str]:
-    """The overrides that the results depend on, with no path that is absolute needlessly."""
-    for override in overrides:
-        if key_of(override) in LAUNCH_KEYS:
-            continue
-        key, _, text = override.partition("=")
-        setting = settings[key_of(override)]
-        if setting.is_path and setting.swept:
-            yield f"{key}={as_listed_paths(path and portable(path) for path in setting.values)}"
-        elif setting.is_path and Path(text).is_absolute():
-            yield f"{key}={portable(text)}"
-        else:
-            yield override
