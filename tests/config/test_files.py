@@ -223,6 +223,8 @@ BROKEN = {
     "defaults: [override hydra/sweeper: optuna]": "a.yaml: hydra/sweeper is not supported",
     "hydra: {sweeper: {params: {agent.alpha: '1,7'}}}": "a.yaml: agent.alpha=7",
     "hydra: {launcher: {partition: a}}": "a.yaml: cannot compose hydra.launcher.partition=a",
+    "study: {a: 1}": "a.yaml: study has keys, and no study is chosen",
+    "env: {arms: ${steps}}": "a.yaml, line 1: expected ',' or '}', but got '{'; put ${...} in",
     "report: 3": "a.yaml: report must hold keys",
     "steps: ${eval:'1/0'}": "a.yaml: steps=${eval:'1/0'}: division by zero",
     "steps: ${eval:'5/2'}": "a.yaml: steps=2.5: should be a valid integer; it comes from ${eval:",
@@ -255,11 +257,24 @@ def test_an_option_beside_the_file_collides_only_if_it_is_used(capsys):
         "\"agent.window=\\${eval:'max(1, round(2 * sqrt(steps)))'}\"",
         "agent.window=\\${eval:\\'max(1,\\ round(2*sqrt(steps)))\\'}",
         shlex.quote("agent.window=${eval:'max(1, round(2 * sqrt(steps)))'}"),
+        shlex.quote(r"agent.window='${eval:\'max(1, round(2 * sqrt(steps)))\'}'"),
         "agent.window=${eval:'2 * ${steps} ** 0.5'}",
     ],
 )
 def test_a_formula_may_be_quoted_in_any_way(written):
     assert one(f"agent=sw_ucb {written} steps=1e8").agent["window"] == 20_000
+
+
+def test_formulas_in_a_config_folders_files(capsys):
+    line = r"agent=third agent.sigma=${eval:\'max(1, 2)\'}"
+    write("own/study/s.yaml", f"stages:\n  only:\n    common: {line}")
+    write("own/agent/third.yaml", "defaults: [kalman, _self_]\nq: ${eval:round(steps/3)}")
+    study = request("", config_dirs=["own"]).composer.compose({"study": "s"})["study"]
+    agent = one(study["stages"]["only"]["common"], config_dirs=["own"]).agent
+    assert (agent["q"], agent["sigma"]) == (333, 2)
+    for text in ("${eval:'1/0'}", "${steps"):
+        write("own/agent/third.yaml", f"defaults: [kalman, _self_]\nq: {text}")
+        assert re.search("own/agent/third.yaml: (agent.)?q", refusal("-cd own agent=third", capsys))
 
 
 def test_formulas_are_swept_tagged_and_read_each_other():

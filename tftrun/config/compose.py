@@ -231,7 +231,9 @@ class Composer:
     def _choice(self, group: str, option: object) -> str:
         """The override that chooses the option, which must exist."""
         if isinstance(option, list) and group != "metrics":
-            raise InputError(f"{group} takes one option; sweep with -m {group}=a,b")
+            raise InputError(
+                f"{group} takes one option; sweep with -m {group}=a,b, or hydra.sweeper.params"
+            )
         for name in as_list(option):
             self.catalog.check(group, name)
         distinct = list(dict.fromkeys(option)) if isinstance(option, list) else option
@@ -249,6 +251,8 @@ class Composer:
             option = find(node, ["name"])
             owner = f" for {'/'.join(parents)}={option}" if option else ""
             hint = key_hint(key, {*settings(tree), *self.catalog.groups, *_keys_of(node, parents)})
+            if adds and not parents and isinstance(value, str):  # as in +experiment=wide
+                hint = f"there is no {key}/{value}.yaml in a --config-dir or beside a file; {hint}"
             raise InputError(f"unknown key '{key}'{owner}; {hint}")
         elif value is DELETED:
             self._delete(node, last, is_top=not parents)

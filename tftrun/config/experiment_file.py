@@ -229,7 +229,8 @@ def _load(path: Path) -> Tree:
         raise InputError(f"cannot read {label}: {error.strerror}") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1
-        raise InputError(f"broken YAML in {label}, line {line}: {error.problem}") from None
+        hint = "; put ${...} in double quotes" if "but got '{'" in str(error.problem) else ""
+        raise InputError(f"broken YAML in {label}, line {line}: {error.problem}{hint}") from None
     except InputError:
         raise
     except (yaml.YAMLError, ValueError, TypeError, RecursionError) as error:

@@ -27,11 +27,11 @@ from hydra.core.default_element import GroupDefault, ResultDefault
 from hydra.core.override_parser import types as grammar
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
-from hydra.plugins.config_source import ConfigResult
+from hydra.plugins.config_source import ConfigResult, ConfigSource
 from hydra.types import RunMode
 from hydra.version import setbase
 from omegaconf import DictConfig, OmegaConf, open_dict
-from omegaconf.errors import OmegaConfBaseException
+from omegaconf.errors import GrammarParseError, OmegaConfBaseException
 
 from tftrun.config.catalog import BUILT_IN, Catalog, class_name
 from tftrun.config.interpolation import (
@@ -41,10 +41,12 @@ from tftrun.config.interpolation import (
 )
 from tftrun.config.trees import Tree, merge_into
 from tftrun.core.errors import InputError
+from tftrun.core.files import portable
 
 MOST_CELLS = 10_000
 """The limit on a sweep. A longer `range()` is cut just past it, so that refusing it is quick."""
 PRIMARY_CONFIG = "config"
+_HIDDEN_FORMULA = "$hidden{eval:"
 
 
 class Override(NamedTuple):
@@ -60,8 +62,9 @@ class Override(NamedTuple):
 def read_override(text: str, options_of: Callable[[str], Iterable[str]]) -> Override:
     """`options_of(group)` gives the names that `group=glob(...)` chooses from."""
     key, equals, value = text.partition("=")
+    value = value.replace("\\${eval:", "${eval:")  # the shell's escape, if no shell has taken it
     masks = _Masks()
-    masked = with_each_interpolation(value, lambda each: masks.hide(with_quoted_formula(each)))
+    masked = with_each_interpolation(value, masks.hide_interpolation)
     if "." not in key:  # the name of an option or a class may have any letters
         masked = re.sub(r"[^\W\x00-\x7f]+", lambda letters: masks.hide(letters[0]), masked)
     try:
@@ -85,6 +88,10 @@ class _Masks:
     def hide(self, text: str) -> str:
         self._hidden.append(text)
         return f"$masked{len(self._hidden) - 1}$"
+
+    def hide_interpolation(self, text: str) -> str:
+        """The grammar would have taken the backslash from each quote."""
+        return self.hide(with_quoted_formula(re.sub(r"""\\(['"])""", r"\1", text)))
 
     def restore(self, text: str) -> str:
         if not self._hidden:
@@ -215,8 +222,13 @@ class _Files(CachingConfigRepository):
 
     def _of_file(self, config_path: str) -> ConfigResult | None:
         """Hydra's own groups are not composed here, so a choice of one is kept as a key."""
-        self._catalog.file_of(config_path)
-        loaded = self.delegate.load_config(config_path)
+        path = self._catalog.file_of(config_path)
+        try:
+            loaded = self.delegate.load_config(config_path)
+        except GrammarParseError:
+            if path is None:
+                raise
+            loaded = self._with_hidden_formulas(config_path, path)
         if loaded and loaded.defaults_list:
             for entry in list(loaded.defaults_list):
                 if isinstance(entry, GroupDefault) and re.match("/?hydra/", str(entry.group)):
@@ -224,6 +236,20 @@ class _Files(CachingConfigRepository):
                     choice = {"hydra": {str(entry.group).lstrip("/"): entry.value}}
                     loaded.config = OmegaConf.merge(loaded.config, choice)
         return loaded
+
+    def _with_hidden_formulas(self, config_path: str, path: Path) -> ConfigResult:
+        """OmegaConf refuses a formula without quotes, or escaped for a study's sweep."""
+        text = path.read_text("utf-8")
+        try:
+            config = OmegaConf.create(text.replace("${eval:", _HIDDEN_FORMULA))
+        except GrammarParseError as error:
+            reason = _first_line(str(error))
+            raise InputError(f"{portable(path)}: {error.full_key}: {reason}") from None
+        repository: Any = self.delegate
+        entries = repository._extract_defaults_list(config_path, config)
+        defaults = repository._create_defaults_list(config_path, entries)
+        header = ConfigSource._get_header_dict(text)
+        return ConfigResult("user", config_path, config, header, defaults_list=defaults)
 
 
 class ConfigLoader:
@@ -249,7 +275,13 @@ class ConfigLoader:
             mark = error.problem_mark
             place = f"{mark.name}, line {mark.line + 1}"
             raise InputError(f"broken YAML in {place}: {error.problem}") from None
-        except (HydraException, yaml.YAMLError, OSError, ValueError) as error:
+        except (
+            HydraException,
+            OmegaConfBaseException,
+            yaml.YAMLError,
+            OSError,
+            ValueError,
+        ) as error:
             reason = str(error) or str(error.__cause__)
 
         advice = re.search(r"To append to your default list use \+([^=]+=)", reason)
@@ -295,7 +327,8 @@ class ConfigLoader:
         )
 
     def _merge_files(self, files: list[ResultDefault]) -> Tree:
-        return _as_tree(self._loader._compose_config_from_defaults_list(files, self._files))
+        tree = _as_tree(self._loader._compose_config_from_defaults_list(files, self._files))
+        return with_each_text(tree, lambda text: text.replace(_HIDDEN_FORMULA, "${eval:"))
 
 
 def _as_tree(config: DictConfig, resolve: bool = False) -> Tree:

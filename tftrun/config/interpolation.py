@@ -126,6 +126,7 @@ def _for_omegaconf(text: str, now: datetime) -> str:
     if "${" not in text:
         return text
     text = _NOW.sub(lambda match: now.strftime(match[1]), text)
+    text = re.sub(r"(?<!\\)\$\{hydra[.:]job\.name\}", "tftrun", text)
     text = with_each_interpolation(text, with_quoted_formula)
     return re.sub(r"(?<!\\)\$\{\s*eval\s*:", f"${{{_RESOLVER}:", text)
 

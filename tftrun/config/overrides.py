@@ -75,8 +75,7 @@ def first_values(settings: dict[str, Setting]) -> Tree:
 
 def split(line: str) -> list[str]:
     """A line of overrides as a shell would split it, but that `${...}` may hold spaces."""
-    unescaped = line.replace("\\${eval:", "${eval:")  # as a shell does between double quotes
-    joined = with_each_interpolation(unescaped, lambda each: re.sub(r"\s", _SPACE, each))
+    joined = with_each_interpolation(line, lambda each: re.sub(r"\s", _SPACE, each))
     try:
         return [word.replace(_SPACE, " ") for word in shlex.split(joined)]
     except ValueError as error:

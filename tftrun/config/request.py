@@ -141,7 +141,7 @@ class Request:
         """Typed keys are left out here, since they may be of an option that the sweeper chooses."""
         is_group = self.composer.catalog.is_group
         options = {key: setting for key, setting in self._typed.items() if is_group(key)}
-        return from_files(self._first_draft(options).sections.get("hydra", {}))
+        return from_files(self._first_draft(options).sections.get("hydra") or {})
 
     def _overrides_in_file(self, params: Mapping[str, str]) -> list[str]:
         """What the file says that belongs among the settings: its sweep, and what a study reads."""
@@ -150,6 +150,8 @@ class Request:
         if file.study:
             return [f"study={as_override_value(file.study)}", *overrides]
         if not (file.choices.get("study") or "study" in self._typed or "study" in params):
+            if "study" in file.keys:
+                raise InputError("study has keys, and no study is chosen; add 'study: NAME'")
             return overrides
         keys = {key: value for key, value in leaves(file.keys) if role_of(key) != "hydra"}
         parts = {group: spec["name"] for group, spec in file.parts.items()}
