@@ -1,18 +1,21 @@
 """Runs experiments and builds agents from Python. The command line goes through it too."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from tftrun.config.agents import standalone_agent
 from tftrun.config.catalog import Catalog
 from tftrun.config.compose import Composer
+from tftrun.config.experiment_file import is_file_name
 from tftrun.config.overrides import split
+from tftrun.config.python_agents import AgentChoice, read_agents
 from tftrun.config.request import Request
 from tftrun.core.agent import Agent
-from tftrun.core.errors import RunError
+from tftrun.core.errors import InputError, RunError
 from tftrun.core.task import Task
 from tftrun.engine.users.workspace import importing_from
 from tftrun.runners.execute import Progress, Tally
+from tftrun.runners.interrupts import interruptible
 from tftrun.store.cell_folder import CellIndex
 from tftrun.store.folder import prepare_folder
 from tftrun.store.results import Results
@@ -20,15 +23,23 @@ from tftrun.study.plan import plan_for
 from tftrun.study.session import Session
 
 
-def run(overrides: str | Sequence[str] = (), config_dir: str | Path | None = None) -> Results:
+def run(
+    overrides: str | Path | Sequence[str | Path] = (),
+    config_dir: str | Path | None = None,
+    agents: Mapping[str, AgentChoice] | None = None,
+) -> Results:
     """Run what `tftrun` would with these overrides, and return the results of this call.
 
     Parameters
     ----------
-    overrides : str or list of str
-        As on the command line. Sweeps need no `-m`.
+    overrides : str, Path or list
+        As on the command line. Sweeps need no `-m`. A `Path` is an experiment file.
     config_dir : str or Path, optional
         A folder of your own options, as for `--config-dir`.
+    agents : dict, optional
+        The agents to play, by the names that the results give them. Each is a string of
+        overrides, a class, or a class with its settings: `(MyAgent, "agent.gain=0.1,0.3")` or
+        `functools.partial(MyAgent, gain=0.1)`. The class may be a notebook's or a script's.
 
     Returns
     -------
@@ -51,11 +62,21 @@ def run(overrides: str | Sequence[str] = (), config_dir: str | Path | None = Non
           agent  regret
     0  constant     5.0
     1    oracle     0.0
+    >>> class First(tftrun.Agent):
+    ...     def policy(self, cue):
+    ...         return 0
+    >>> tftrun.run(world, agents={"Mine": First}).cells.regret.tolist()
+    [10.0]
     """
-    words = split(overrides) if isinstance(overrides, str) else list(overrides)
-    words = [word for word in words if word not in ("-m", "--multirun")]
-    request = Request(words, config_dirs=[config_dir] if config_dir else [])
-    results, failures = carry_out(request, Progress(), Tally())
+    named = read_agents({} if agents is None else agents)
+    folders = [config_dir] if config_dir else []
+    with interruptible(exits=False), importing_from([], named.classes):
+        request = Request(
+            _words(overrides),
+            config_dirs=folders,
+            agents=named.overrides,
+        )
+        results, failures = carry_out(request, Progress(), Tally())
     if failures:
         raise RunError(failures)
     return results
@@ -129,3 +150,14 @@ def carry_out(request: Request, progress: Progress, tally: Tally) -> tuple[Resul
         if session.study and session.findings:
             findings.append((session.study, session.findings))
     return Results(stored, findings, folders=[request.out]), failures
+
+
+def _words(overrides: str | Path | Sequence[str | Path]) -> list[str]:
+    if isinstance(overrides, str):
+        overrides = split(overrides)
+    elif isinstance(overrides, Path):
+        overrides = [overrides]
+    for word in overrides:
+        if isinstance(word, Path) and not is_file_name(str(word)):
+            raise InputError(f"{word} is not an experiment file, whose name ends in .yaml")
+    return [str(word) for word in overrides if word not in ("-m", "--multirun")]
