@@ -1,0 +1,55 @@
+# A new agent against five tuned baselines: a paper's experiments section.
+common: runs=200 steps=4000 points=400 traces=0
+
+stages:
+  main:
+    tune: {runs: 40}  # each agent has twelve settings, and keeps its best in each world
+    worlds:
+      Rare jumps: drift=jumps drift.rate=0.001 drift.amplitude=2
+      Frequent jumps: drift=jumps drift.rate=0.01 drift.amplitude=2
+      Random walk: drift=random_walk drift.q=0.001
+      Seasons: drift=periodic drift.period=1000 drift.amplitude=1.5
+    agents: &agents
+      Wary: agent=wary.Wary agent.memory=50,300,2000,12000 agent.threshold=0.4,0.6,0.9
+      SW-UCB: agent=sw_ucb agent.window=30,120,500,2000 agent.explore.c=0.4,0.9,2
+      D-UCB: agent=d_ucb agent.discount=0.95,0.99,0.998,0.9996 agent.explore.c=0.4,0.9,2
+      D-TS: agent=discounted agent/explore=thompson agent.discount=0.9,0.95,0.97,0.98,0.99,0.993,0.996,0.998,0.999,0.9995,0.9998,0.9999
+      CUSUM-UCB: >-
+        agent=cusum_ucb agent.detector.warm_up=10 agent.detector.threshold=2,5,12
+        agent.detector.forced=0.005,0.04 agent.explore.c=0.9,2
+      EXP3.S: agent=exp3s agent.mixing=0.03,0.08,0.2,0.5 agent.sharing=1e-5,1e-4,1e-3 agent.reward_range=[-4,4]
+
+  horizon:  # each arm jumps four times on average, however long the run
+    tune: {runs: 20}
+    worlds:
+      Four jumps an arm: >-
+        steps=1000,2000,4000,8000,16000
+        drift=jumps drift.rate=${eval:'4 / steps'} drift.amplitude=2
+    agents: *agents
+
+  arms:
+    tune: {runs: 20}
+    worlds:
+      Rare jumps: env.arms=2,4,8,16 drift=jumps drift.rate=0.001 drift.amplitude=2
+    agents: *agents
+
+  sensitivity:
+    worlds:
+      Rare jumps: drift=jumps drift.rate=0.001 drift.amplitude=2
+      Random walk: drift=random_walk drift.q=0.001
+    agents:
+      Wary: agent=wary.Wary agent.memory=50,300,2000 agent.threshold=0.3,0.45,0.6,0.9,1.3,2
+
+report:
+  title: Forgetting when surprised
+  font: serif
+  colours: {Wary: black}
+  labels: {steps: Horizon T, env.arms: Arms K}
+  tables:
+    regret: {stage: main}
+  figures:
+    regret: {stage: main, columns: 4}
+    best_arm: {stage: main, y: best_rate, agents: [Wary, SW-UCB, D-TS], worlds: [Rare jumps, Seasons]}
+    horizon: {stage: horizon, x: steps, log: xy, width: one_column}
+    arms: {stage: arms, x: env.arms, log: xy, width: one_column}
+    sensitivity: {stage: sensitivity, x: agent.threshold}
