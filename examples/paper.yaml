@@ -13,11 +13,13 @@ stages:
       Wary: agent=wary.Wary agent.memory=50,300,2000,12000 agent.threshold=0.4,0.6,0.9
       SW-UCB: agent=sw_ucb agent.window=30,120,500,2000 agent.explore.c=0.4,0.9,2
       D-UCB: agent=d_ucb agent.discount=0.95,0.99,0.998,0.9996 agent.explore.c=0.4,0.9,2
-      D-TS: agent=discounted agent/explore=thompson agent.discount=0.9,0.95,0.97,0.98,0.99,0.993,0.996,0.998,0.999,0.9995,0.9998,0.9999
+      D-TS: >-
+        agent=discounted agent/explore=thompson
+        agent.discount=0.95,0.99,0.998,0.9996 agent.sigma=0.4,0.7,1
       CUSUM-UCB: >-
         agent=cusum_ucb agent.detector.warm_up=10 agent.detector.threshold=2,5,12
         agent.detector.forced=0.005,0.04 agent.explore.c=0.9,2
-      EXP3.S: agent=exp3s agent.mixing=0.03,0.08,0.2,0.5 agent.sharing=1e-5,1e-4,1e-3 agent.reward_range=[-4,4]
+      Kalman: agent=kalman agent.q=1e-4,1e-3,1e-2,0.1 agent.explore.width=0.5,1,2
 
   horizon:  # each arm jumps four times on average, however long the run
     tune: {runs: 20}

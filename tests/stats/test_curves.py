@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tftrun.stats.power_law import fit_power_law
-from tftrun.stats.smoothing import best_reach, moving_average
+from tftrun.stats.smoothing import moving_average, widest_reach
 
 X = np.array([100.0, 300, 1000, 5000])
 
@@ -35,10 +35,11 @@ def test_a_moving_average_keeps_a_straight_line_from_its_start():
     assert moving_average(line, 3)[:-3] == pytest.approx(line[:-3])
 
 
-def test_only_independent_noise_is_smoothed():
+@pytest.mark.parametrize("errors", [np.ones(1000), np.full(1000, np.nan)])
+def test_noise_is_smoothed_and_a_real_wave_is_kept(errors):
     noise = np.random.default_rng(0).normal(size=1000)
-    wave = np.sin(np.arange(1000) * 2 * np.pi / 20)
-    assert best_reach([noise]) >= 10
-    assert best_reach([wave + 0.05 * noise]) == 0
-    assert best_reach([np.cumsum(noise)]) == 0
-    assert best_reach([0.1 * np.arange(1000.0)]) == 0
+    wave = 10 * np.sin(np.arange(1000) * 2 * np.pi / 20)
+    assert widest_reach(noise, errors) == 25
+    smoothed = moving_average(wave + noise, widest_reach(wave + noise, errors))
+    assert np.std(smoothed) > 0.9 * np.std(wave)
+    assert widest_reach(np.cumsum(np.abs(noise)), errors) == 0

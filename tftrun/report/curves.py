@@ -11,7 +11,8 @@ from tftrun.report.names import add_figure, add_table
 from tftrun.report.panels import curve_panel, facets
 from tftrun.report.wording import Wording
 from tftrun.report.worlds import World, cells_of
-from tftrun.stats.smoothing import best_reach, moving_average
+from tftrun.stats.intervals import t_radius
+from tftrun.stats.smoothing import moving_average, widest_reach
 from tftrun.store.findings import Figure, Findings, Layer, Panel
 
 
@@ -66,18 +67,19 @@ def curve_figure(
 ) -> Figure:
     """Describe the figure, and add its tables. Some cell must have the curve.
 
-    `smooth` is the number of steps to average over. By default each world's curves choose it.
+    `smooth` is the number of steps to average over. By default each curve's noise decides.
     """
     tables = []
     lacking = []
     widest = 0
     for world in shown:
-        curves = {agent: cell.curve(metric) for agent, cell in world.rivals.items()}
-        lacking += [f"{agent} in {world.name}" for agent, curve in curves.items() if curve.empty]
-        curves = {agent: curve for agent, curve in curves.items() if not curve.empty}
-        if curves:
-            widest = max(widest, _smooth(list(curves.values()), world.changes, smooth))
-        tables += [curve.assign(world=world.name, agent=agent) for agent, curve in curves.items()]
+        for agent, cell in world.rivals.items():
+            curve = cell.curve(metric)
+            if curve.empty:
+                lacking.append(f"{agent} in {world.name}")
+                continue
+            widest = max(widest, _smooth(curve, cell["runs"], world.changes, smooth))
+            tables.append(curve.assign(world=world.name, agent=agent))
     table = pd.concat(tables)
     table_name = add_table(findings, metric, table)
 
@@ -92,7 +94,7 @@ def curve_figure(
 
     caption = f"{label}: the mean over runs, with its 95% interval."
     if widest:
-        caption += f" Curves and their bands are moving averages over up to {widest:,} steps."
+        caption += f" Noisy curves are moving averages over up to {widest:,} steps."
     if lacking:
         caption += f" It is not recorded for {listed(lacking)}."
     panels = facets(panel, "world", table.world.unique())
@@ -119,21 +121,19 @@ def single_runs_figure(
     return Figure(name="spread", caption=caption, panels=panels)
 
 
-def _smooth(curves: list[pd.DataFrame], changes: list[int], steps: int | None) -> int:
-    """Average one world's curves in place, never across a change. Return over how many steps."""
-    spacing = max(curve.step.iloc[-1] / len(curve) for curve in curves)
+def _smooth(curve: pd.DataFrame, runs: int, changes: list[int], steps: int | None) -> int:
+    """Average a curve in place, never across a change. Return over how many steps."""
+    spacing = curve.step.iloc[-1] / len(curve)
+    breaks = np.searchsorted(curve.step, changes, side="right").tolist()
     if steps is None:
-        reach = best_reach([curve["mean"].to_numpy() for curve in curves])
+        errors = (curve.mean_high - curve["mean"]) / t_radius(1, runs)
+        reach = widest_reach(curve["mean"].to_numpy(), errors.to_numpy(), breaks)
     else:
         reach = int(max(0, steps / spacing - 1) // 2)
     if reach == 0:
         return 0
-    columns = ["mean", "mean_low", "mean_high"]
-    for curve in curves:
-        between_changes = curve[columns].groupby(np.searchsorted(changes, curve.step))
-        curve[columns] = between_changes.transform(
-            lambda values: moving_average(values.to_numpy(), reach)
-        )
+    for column in ("mean", "mean_low", "mean_high"):
+        curve[column] = moving_average(curve[column].to_numpy(), reach, breaks)
     return round((2 * reach + 1) * spacing)
 
 

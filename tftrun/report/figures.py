@@ -121,7 +121,7 @@ def _layout(description: Figure, font_size: float | None) -> _Layout:
         width, row_height = {1: (5.6, 3.4), 2: (7.6, 2.9)}.get(columns, (3.1 * columns, 2.6))
         font_size = font_size or 9
     else:
-        row_height = min(0.55 + 0.58 * width / columns, 2.2 if count > 1 else 3.6)
+        row_height = min(0.95 + 0.45 * width / columns, 2.1 if count > 1 else 3.6)
         font_size = font_size or (7 if width / columns < ONE_COLUMN / 1.8 else 8)
     return _Layout(columns, math.ceil(count / columns), width, row_height, font_size)
 
@@ -229,6 +229,9 @@ def _label_axes(canvas: Canvas, layout: _Layout) -> None:
         _set_log_ticks(axes.xaxis, most=max(3, across // 7))
     if "y" in panel.log:
         _set_log_ticks(axes.yaxis, most=8)
+    if panel.xticks and 7 * len(panel.xticks) <= across:
+        axes.set_xticks(panel.xticks, [PLAIN_NUMBERS(tick) for tick in panel.xticks])
+        axes.set_xticks([], minor=True)
     if canvas.categories:
         _set_category_ticks(axes, list(canvas.categories), across)
 

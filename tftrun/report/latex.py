@@ -14,6 +14,7 @@ _PREAMBLE = rf"""\documentclass[twocolumn]{{article}}
 \usepackage[letterpaper,textwidth={TWO_COLUMNS}in,textheight=9in]{{geometry}}
 \setlength{{\columnsep}}{{{TWO_COLUMNS - 2 * ONE_COLUMN:.1f}in}}
 \newcommand{{\shrunk}}[1]{{\resizebox{{\ifdim\width>\linewidth\linewidth\else\width\fi}}{{!}}{{#1}}}}
+\setlength{{\belowcaptionskip}}{{4pt}}
 \setcounter{{dbltopnumber}}{{4}}
 \renewcommand{{\dbltopfraction}}{{0.9}}
 """

@@ -115,7 +115,7 @@ class Canvas:
         if layer.markers and not has_markers:
             gap = len(rows) // _MARKERS_ON_A_CURVE
             offset = gap * (self._slot + 1) // (self._slots + 1)
-            line.set(marker=style.marker, markevery=(offset, gap), markersize=3.5)
+            line.set(marker=style.marker, markevery=(offset, gap), markersize=3)
         interval = _interval(layer, rows)
         if interval is not None:
             low, high = interval

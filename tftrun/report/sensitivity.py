@@ -116,6 +116,8 @@ def line_figure(
     caption += _off_the_scale(table, log)
 
     panel = Panel(xlabel=wording.axis(key), ylabel=label, log=log, layers=layers)
+    if is_numeric:
+        panel.xticks = _as_ticks(np.unique(table.x), log)
     panels = facets(panel, "world", dict.fromkeys(point.world for point in points))
     return Figure(name="lines", caption=caption, panels=panels)
 
@@ -188,6 +190,14 @@ def _suits_log_scale(values: np.ndarray) -> bool:
     log_gaps = np.diff(np.log(values))
     is_more_even_in_logs = gaps.max() / gaps.min() > 1.01 * log_gaps.max() / log_gaps.min()
     return is_more_even_in_logs or values[-1] >= 20 * values[0]
+
+
+def _as_ticks(values: np.ndarray, log: str) -> list[float]:
+    """The sorted values themselves, if they are spread evenly enough to label."""
+    if "x" in log and values[0] <= 0:
+        return []
+    gaps = np.diff(np.log(values) if "x" in log else values)
+    return values.tolist() if gaps.max() <= 2 * gaps.min() else []
 
 
 def _off_the_scale(table: pd.DataFrame, log: str) -> str:

@@ -31,22 +31,24 @@ def summary_tables(results: Results) -> dict[str, pd.DataFrame]:
 
 def _table(cells: list[StoredCell]) -> pd.DataFrame:
     metrics = list(metric_labels(cells))
-    rows = [[_estimate_text(cell, metric) for metric in metrics] for cell in cells]
-    return pd.DataFrame(rows, index=cell_names(cells), columns=metrics)
+    names = _names(cells)
+    rows = [[_estimate_text(cell, metric) for metric in metrics] for cell in names]
+    return pd.DataFrame(rows, index=list(names.values()), columns=metrics)
 
 
-def cell_names(cells: list[StoredCell]) -> list[str]:
+def _names(cells: list[StoredCell]) -> dict[StoredCell, str]:
     """The experiment's names for each cell's world and agent, or else the settings that vary."""
     by_settings = dict(zip(cells, row_labels(Results(cells)), strict=True))
     if not any(cell.entry.names for cell in cells):
-        return list(by_settings.values())
+        return by_settings
     worlds = named_worlds(cells, Wording())
     names = {}
     for world in worlds:
         for agent, cell in world.rivals.items():
             shows_world = len(worlds) > 1 or "world" in cell.entry.names
             names[cell] = f"{world.name}: {agent}" if shows_world else agent + cell.caveat
-    return [names.get(cell) or f"{cell.agent}: {by_settings[cell]}" for cell in cells]
+    repeats = [cell for cell in cells if cell not in names]  # with fewer runs, or other metrics
+    return names | {cell: f"{cell.agent}: {by_settings[cell]}" for cell in repeats}
 
 
 def _estimate_text(cell: StoredCell, metric: str) -> str:

@@ -1,9 +1,11 @@
 """Tables as people read them, and as files for a paper. Text stays text in each format."""
 
+import math
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from tftrun.report.latex import escaped
@@ -55,6 +57,21 @@ def _estimate_texts(columns: pd.DataFrame) -> list[str]:
     return ["" if pd.isna(estimate.mean) else str(estimate) for estimate in estimates]
 
 
+def _aligned_texts(columns: pd.DataFrame) -> list[str]:
+    """With the same decimals: enough for two figures of the middle radius, and one of the least."""
+    means, lows, highs = columns.to_numpy(dtype=float).T
+    radii = (highs - lows) / 2
+    real = radii[np.isfinite(radii) & (radii > 1e-12 * np.abs(means))]
+    if not len(real) or real.min() < 1e-6 or real.max() > 1e6:
+        return _estimate_texts(columns)
+    decimals = -math.floor(min(np.log10(np.median(real)) - 1, np.log10(real.min()), 0))
+    texts = []
+    for mean, radius in zip(means, radii, strict=True):
+        interval = f" ± {radius:.{decimals}f}" if np.isfinite(radius) else ""
+        texts.append("" if np.isnan(mean) else f"{mean:z.{decimals}f}{interval}")
+    return texts
+
+
 def _text(value: object, is_p: bool) -> str:
     if pd.isna(value):
         return ""
@@ -76,11 +93,12 @@ def plain(table: pd.DataFrame) -> Printed:
 def crossed(scoreboard: pd.DataFrame, down: str) -> Printed:
     """A scoreboard as agents × worlds. `down` is "agent" or "world": what a row is."""
     across = "world" if down == "agent" else "agent"
-    texts = _estimate_texts(scoreboard[["mean", "mean_low", "mean_high"]])
     entries = {}
-    for text, row in zip(texts, scoreboard.to_dict("records"), strict=True):
-        entry = Entry(text, row["best"], row["stars"]) if text else Entry(_ABSENT)
-        entries[row[down], row[across]] = entry
+    for _, world in scoreboard.groupby("world"):
+        texts = _aligned_texts(world[["mean", "mean_low", "mean_high"]])
+        for text, row in zip(texts, world.to_dict("records"), strict=True):
+            entry = Entry(text, row["best"], row["stars"]) if text else Entry(_ABSENT)
+            entries[row[down], row[across]] = entry
     columns = list(scoreboard[across].unique())
     rows = [
         [Entry(name), *(entries[name, column] for column in columns)]

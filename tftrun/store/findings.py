@@ -111,6 +111,8 @@ class Panel(BaseModel):
         Which scales are logarithmic.
     ylim, zlim : (float, float), optional
         The range of the vertical axis, and of the colours. By default they fit the data.
+    xticks : list of float, optional
+        The numbers to mark on the horizontal axis.
 
     Examples
     --------
@@ -129,6 +131,7 @@ class Panel(BaseModel):
     log: Literal["", "x", "y", "xy", "z", "xyz"] = ""
     ylim: tuple[float, float] | None = None
     zlim: tuple[float, float] | None = None
+    xticks: list[float] = []
 
     def titled(self, title: str) -> "Panel":
         """Return the same panel under another title.
