@@ -19,10 +19,10 @@ from tftrun.engine.jit.layout import NotCompiledError
 from tftrun.engine.loop import PathWriter, Player
 from tftrun.engine.stages import Compiled, Interpreted, LoopStage, RootT, Watch, unwatched
 from tftrun.engine.step_log import StepLog
+from tftrun.engine.stopwatch import Stopwatch
 from tftrun.engine.streams import Stream
 from tftrun.store.cell import Config
 from tftrun.store.measurements import Measurements
-from tftrun.store.timing import Timing
 
 RunColumns = list[dict[str, float]]
 """What each metric worked out after one run."""
@@ -70,6 +70,7 @@ class Block:
     def play(self) -> Measurements:
         write_path = self.prepare(self.path_writer)
         play = self.prepare(self.player)
+        play.stopwatch = stopwatch = Stopwatch()
         accumulate = self.prepare(lambda: self.accumulator)
         slots, rows, _ = self.buffer.path.shape
         runs, steps = len(self.runs), self.config.steps
@@ -96,7 +97,7 @@ class Block:
         with self._after(runs - 1):
             measured = self._measurements(by_run)
         measured.log = [log.values] if log.values.size else []
-        measured.timing = _timing(play)
+        measured.timing = stopwatch.timing(compiled=isinstance(play, Compiled))
         return measured
 
     def check_paths(self) -> None:
@@ -138,13 +139,6 @@ class Block:
         except (Exception, SystemExit) as error:
             position = Position(self.runs[run], self.config.steps)
             raise PlayError(error, position, self.accumulator.metrics) from error
-
-
-def _timing(play: LoopStage[Player]) -> Timing | None:
-    timed = play.stopwatch
-    if timed.steps == 0:
-        return None
-    return Timing(seconds=timed.seconds, steps=timed.steps, compiled=isinstance(play, Compiled))
 
 
 def _check_labels(metric: Metric, recorded: list[str]) -> None:

@@ -9,7 +9,7 @@ from tftrun.core.part import parts_within
 from tftrun.engine.buffer import RUN, STEP, Buffer
 from tftrun.engine.errors import PartError, PlayError, Position
 from tftrun.engine.jit.memory import MemoryImage
-from tftrun.engine.stopwatch import Stopwatch
+from tftrun.engine.stopwatch import NoStopwatch, Stopwatch
 
 
 class Root(Protocol):
@@ -38,7 +38,7 @@ class LoopStage(Generic[RootT]):
     def __init__(self, root: RootT, runs: range) -> None:
         self.root = root
         self.runs = runs
-        self.stopwatch = Stopwatch()
+        self.stopwatch: Stopwatch | NoStopwatch = NoStopwatch()
 
     def __call__(self, first_run: int, runs: int, first: int, steps: int) -> None:
         """Play `steps` steps from step `first`, in `runs` of the block's runs from `first_run`."""

@@ -3,6 +3,18 @@
 import sys
 import time
 
+from tftrun.store.timing import Timing
+
+
+class NoStopwatch:
+    """For a stage that is not timed. Reading the CPU clock is a system call."""
+
+    def start(self) -> None:
+        pass
+
+    def stop(self, steps: int) -> None:
+        pass
+
 
 class Stopwatch:
     """It counts this thread alone, so no progress bar or other work of the process shows in it."""
@@ -23,3 +35,8 @@ class Stopwatch:
         if len(sys.modules) == self._modules:
             self.seconds += ended - self._began
             self.steps += steps
+
+    def timing(self, compiled: bool) -> Timing | None:
+        if self.steps == 0:
+            return None
+        return Timing(seconds=self.seconds, steps=self.steps, compiled=compiled)
