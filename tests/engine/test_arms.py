@@ -131,6 +131,12 @@ def test_what_is_not_an_arm_is_blamed_on_the_users_method(value, shown, compile)
     assert message.endswith(f"{where} returned {shown} at step 1 of run 0, {WANTED}")
 
 
+def test_a_policy_that_takes_no_cue_is_not_blamed_on_the_conversion():
+    own_module(RETURNS.format(0).replace("self, cue", "self"), agent="Mine")
+    message = failure(f"agent=mine {SMALL} compile=false")
+    assert message.startswith("bandit-none-mine: TypeError: Mine.policy() takes 1 positional")
+
+
 def test_an_agent_without_the_runner_gives_the_array():
     own_module(RETURNS.format(2), agent="Mine")
     agent = build_agent("agent=mine", Task(actions=3), config_dir="own")

@@ -9,6 +9,7 @@ from types import CodeType
 
 import numpy as np
 
+from tftrun.core.arms import PolicyPart
 from tftrun.core.compiled import COMPILED
 from tftrun.core.part import Part, is_built_in
 from tftrun.engine.block import Block
@@ -110,7 +111,7 @@ def _owners(parts: Sequence[object]) -> dict[CodeType, str]:
     for cls in (type(part) for part in parts if isinstance(part, Part)):
         for base in cls.__mro__:
             for name, member in vars(base).items():
-                if inspect.isfunction(member):
+                if inspect.isfunction(member) and base is not PolicyPart:  # it only passes calls on
                     methods = own if inspect.getattr_static(cls, name) is member else overridden
                     methods.setdefault(member.__code__, cls.__name__)
     return overridden | own
