@@ -1,8 +1,8 @@
 """The errors that tftrun reports to its users, each as one line."""
 
-import sys
 from collections.abc import Iterable
 from difflib import get_close_matches
+from inspect import isfunction
 from pathlib import Path
 from traceback import extract_tb
 
@@ -72,9 +72,10 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 def blame(cls: type, error: BaseException) -> str:
     """One line that names the class, the last of its own lines to run, and the error."""
     frames = extract_tb(error.__traceback__)
-    module = sys.modules.get(cls.__module__)
-    own_file = getattr(module, "__file__", None)
-    own_frames = [frame for frame in frames if frame.filename == own_file]
+    bases = [cls, *(base for base in cls.__mro__ if not base.__module__.startswith("tftrun."))]
+    methods = [each for base in bases for each in vars(base).values() if isfunction(each)]
+    own_files = {method.__code__.co_filename for method in methods}  # a notebook has no module file
+    own_frames = [frame for frame in frames if frame.filename in own_files]
     last = (own_frames or frames)[-1]
     where = f"{Path(last.filename).name}, line {last.lineno}"
     return f"{cls.__name__} ({where}) raised {type(error).__name__}: {error}"
