@@ -12,6 +12,7 @@ import tftrun
 from tftrun.cli.main import main
 from tftrun.report.fonts import fonts_for
 from tftrun.report.latex import escaped
+from tftrun.report.sections import sections_of
 
 STUDY = """
 runs: 20
@@ -92,6 +93,8 @@ def test_the_declared_figures_and_tables_are_drawn_and_follow_an_edit(capsys):
     declare("{figures: {curve: {agents: [God]}}}")
     assert main(["report"]) == 2
     assert "paper.yaml: report.figures.curve.agents: 'God'" in capsys.readouterr().err
+    write("paper.yaml", "{agents: {New: agent=ucb}, report: {order: [New]}}")
+    assert "no longer fits" in sections_of(tftrun.load("o"))["paper"].problem
     Path("paper.yaml").unlink()  # as on a reader's machine
     assert overview(tftrun.load("o")).analysis.title == "My paper"
 

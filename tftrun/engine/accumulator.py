@@ -16,7 +16,7 @@ from tftrun.store.measurements import Measurements
 
 TIME_BLOCKS = 20
 """How many equal parts a recording is split into, for its intervals."""
-INDEX_COLUMNS = ("cell", "study", "stage", "run")
+INDEX_COLUMNS = ("cell", "study", "stage", "world", "label", "run")
 
 
 def add_columns(columns: dict[str, Array], new: Mapping[str, Array], metric: Metric) -> None:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import yaml
 from pydantic import BaseModel
@@ -12,6 +13,7 @@ from tftrun.core.errors import InputError
 from tftrun.core.files import portable
 from tftrun.core.validation import validate
 from tftrun.report.declaration_checks import Outline, Recorded, check_declaration
+from tftrun.store.cell import digest
 from tftrun.store.declaration import Declaration, StoredDeclaration
 from tftrun.store.manifest import Manifest, read_manifest
 from tftrun.store.stored_cell import StoredCell
@@ -21,18 +23,25 @@ class _File(BaseModel):
     report: Declaration
 
 
+class Current(NamedTuple):
+    stored: StoredDeclaration
+    problem: str = ""
+    """Why it is not the one that now stands in the file."""
+
+
 def pointing_to(file: Path, stored: StoredDeclaration, out: Path) -> StoredDeclaration:
     """The declaration with its file's path, if the file holds the section just as it was used."""
     with suppress(InputError):  # the section may be right only once Hydra has composed it
-        if _read(file) == stored.report:
+        section, experiment = _read(file)
+        if read_section(section) == stored.report:
             path = Path(os.path.relpath(file.resolve(), out.resolve()))
-            return stored.model_copy(update={"file": path.as_posix()})
+            return stored.model_copy(update={"file": path.as_posix(), "experiment": experiment})
     return stored
 
 
-def current_declarations(folders: Iterable[Path]) -> dict[str, StoredDeclaration]:
+def current_declarations(folders: Iterable[Path]) -> dict[str, Current]:
     """By study, or under "" for the sweeps outside any. The first folder to have one decides."""
-    found: dict[str, StoredDeclaration] = {}
+    found: dict[str, Current] = {}
     for out in folders:
         manifest = read_manifest(out)
         for study, stored in manifest.reports.items():
@@ -41,28 +50,38 @@ def current_declarations(folders: Iterable[Path]) -> dict[str, StoredDeclaration
     return found
 
 
-def _with_edits(
-    stored: StoredDeclaration, study: str, manifest: Manifest, out: Path
-) -> StoredDeclaration:
+def _with_edits(stored: StoredDeclaration, study: str, manifest: Manifest, out: Path) -> Current:
+    """A section that does not fit is a mistake, unless the file has become another experiment."""
     file = (out / stored.file).resolve() if stored.file else None
     if file is None or file.suffix not in (".yaml", ".yml") or not file.is_file():
-        return stored
+        return Current(stored)
     try:
-        edited = stored.model_copy(update={"report": _read(file)})
+        section, experiment = _read(file)
+        edited = stored.model_copy(update={"report": read_section(section)})
+    except InputError as error:
+        raise InputError(f"{portable(file)}: {error}") from None
+    try:
         if edited != stored:
             check_declaration(edited, _outlines(manifest, study, out))
     except InputError as error:
-        raise InputError(f"{portable(file)}: {error}") from None
-    return edited
+        if experiment == stored.experiment:
+            raise InputError(f"{portable(file)}: {error}") from None
+        return Current(
+            stored,
+            f"{file.name} has changed since these cells were played, and its report section no "
+            f"longer fits them, so the earlier one is used. Run it again to update them. ({error})",
+        )
+    return Current(edited)
 
 
-def _read(file: Path) -> Declaration:
-    """As plain data, since a report runs no code."""
+def _read(file: Path) -> tuple[object, str]:
+    """The section, and a digest of the rest. They are plain data, since a report runs no code."""
     try:
         keys = yaml.safe_load(file.read_bytes())
     except yaml.YAMLError as error:
         raise InputError(f"broken YAML: {error}") from None
-    return read_section(keys.get("report") if isinstance(keys, dict) else None)
+    section = keys.pop("report", None) if isinstance(keys, dict) else None
+    return section, digest(yaml.safe_dump(keys, sort_keys=False))
 
 
 def read_section(section: object) -> Declaration:

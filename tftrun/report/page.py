@@ -117,12 +117,12 @@ def _show(
     styles = _styles(sections.values())
     taken_figures: list[str] = []
     shown = []
-    problems = []
+    problems: list[str] = []
     for name, section in sections.items():
-        findings, declaration, _ = section
+        findings, declaration = section.findings, section.declaration
         text = "".join(text_of(figure, findings.tables) for figure in findings.analysis.figures)
         fonts = fonts_for(text, declaration.font)
-        problems += fonts.problems
+        problems += filter(None, [section.problem, *fonts.problems])
         look = Look(styles, fonts.families, declaration.font_size)
 
         figures = []
@@ -152,7 +152,7 @@ def _styles(sections: Iterable[Section]) -> dict[str, SeriesStyle]:
     series_by_figure = []
     agents = []
     colours: dict[str, str] = {}
-    for findings, declaration, section_agents in sections:
+    for findings, declaration, section_agents, _ in sections:
         agents += section_agents
         for agent, colour in declaration.colours.items():
             label = declaration.labels.get(agent, agent)
@@ -167,8 +167,8 @@ def _tex(sections: list[_ShownSection]) -> str:
     """The declared figures and tables, or else the headline ones."""
     blocks = []
     for shown in sections:
-        findings, declaration, _ = shown.section
-        blocks.append(latex.heading(findings.analysis.title, shown.summary))
+        declaration = shown.section.declaration
+        blocks.append(latex.heading(shown.analysis.title, shown.summary))
         for table in shown.tables[: len(declaration.tables) or 1]:
             blocks.append(latex.table_float(table.stem, table.caption))
         for figure in shown.figures[: len(declaration.figures) or 1]:
@@ -187,7 +187,7 @@ def _html(
     )
     return environment.get_template("report.html").render(
         sections=sections,
-        notices=notices(results) + ([Notice("Fonts", problems)] if problems else []),
+        notices=notices(results) + ([Notice("Not drawn as asked", problems)] if problems else []),
         unfinished=unfinished_studies(results),
         commands=[without_folders(command) for command in dict.fromkeys(commands) if command],
         cells=cells,

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from tftrun.report.cpu_time import add_cpu_time
-from tftrun.report.declarations import current_declarations
+from tftrun.report.declarations import Current, current_declarations
 from tftrun.report.declared import add_declared
 from tftrun.report.labels import listed
 from tftrun.report.names import unused_name
@@ -23,6 +23,7 @@ class Section(NamedTuple):
     declaration: Declaration
     agents: list[str]
     """The agents that have cells in it, as they are labelled."""
+    problem: str
 
 
 def sections_of(results: Results) -> dict[str, Section]:
@@ -31,12 +32,13 @@ def sections_of(results: Results) -> dict[str, Section]:
     studies = dict.fromkeys([*results.findings, *(cell.entry.study or "" for cell in results)])
     sections: dict[str, Section] = {}
     for study in sorted(studies, key=lambda study: not study):
-        stored = declarations.get(study, StoredDeclaration())
-        sections[study or unused_name("cells", sections)] = _section(results, study, stored)
+        current = declarations.get(study, Current(StoredDeclaration()))
+        sections[study or unused_name("cells", sections)] = _section(results, study, current)
     return sections
 
 
-def _section(results: Results, study: str, stored: StoredDeclaration) -> Section:
+def _section(results: Results, study: str, current: Current) -> Section:
+    stored = current.stored
     declaration = stored.report
     cells = [cell for cell in results if (cell.entry.study or "") == study]
     stages = stages_of(cells, declaration.order)
@@ -58,7 +60,7 @@ def _section(results: Results, study: str, stored: StoredDeclaration) -> Section
         figure.width = figure.width or declaration.width or _default_width(figure)
     _add_own(findings, own, declaration)
     add_cpu_time(findings, stages, overview.in_words)
-    return Section(findings, declaration, _agents(stages, declaration.labels))
+    return Section(findings, declaration, _agents(stages, declaration.labels), current.problem)
 
 
 def _add_overview(overview: Overview, declaration: Declaration, missing: Sequence[str]) -> None:

@@ -114,3 +114,5 @@ class StoredDeclaration(BaseModel):
     """Whether the study has a class, which may draw figures of its own."""
     file: str | None = None
     """The experiment file that it stands in, from the results folder. A report follows edits."""
+    experiment: str = ""
+    """A digest of the rest of that file."""
