@@ -3,27 +3,44 @@
 import inspect
 from collections.abc import Sequence
 from contextvars import ContextVar
+from dataclasses import dataclass, field
 from functools import cache
 
 from llvmlite.ir import IRBuilder, Value
-from numba.core import compiler, types, utils
+from numba.core import compiler, types
 from numba.core.base import BaseContext
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler_machinery import PassManager
+from numba.core.errors import TypingError
 from numba.core.extending import lower_builtin
 from numba.core.registry import cpu_target
-from numba.core.typed_passes import NativeLowering
 from numba.core.typing import Signature
 from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.core.untyped_passes import FixupArgs
 
 from tftrun.core.compiled import COMPILED
 from tftrun.core.part import is_built_in
-from tftrun.engine.jit.arms import ConvertArms
 from tftrun.engine.jit.code_digest import CodeDigest
-from tftrun.engine.jit.guards import GuardedLowering
-from tftrun.engine.jit.rewrites import PythonSemantics
+from tftrun.engine.jit.problems import Problem
 from tftrun.engine.jit.substitutes import SUBSTITUTED, Function, compiled_version
+from tftrun.engine.lines import Line
+
+Arguments = tuple[types.Type, ...]
+
+
+@dataclass
+class Attempt:
+    """The compiling of one kernel."""
+
+    has_users_code: bool
+    """If so, our functions check their indices, since they may be handed an array too short."""
+    problems: list[Problem] = field(default_factory=list)
+    unfinished: set[tuple[Function, Arguments]] = field(default_factory=set)
+    failures: dict[tuple[Function, Arguments], str] = field(default_factory=dict)
+    """numba tries a call many times, and is given the same refusal."""
+
+
+ATTEMPT: ContextVar[Attempt] = ContextVar("ATTEMPT")
+EXPLAINED = "explained_to_the_user"
+"""Marks an error whose cause is among the attempt's problems. numba passes on only its text."""
 
 
 class _InlineOnlyLibrary(JITCodeLibrary):
@@ -39,38 +56,39 @@ class _InlineOnlyLibrary(JITCodeLibrary):
         self._finalized = True
 
 
-class _UsersCompiler(compiler.CompilerBase):
-    """Compiles a user's function to mean what it does in Python, or else to raise."""
-
-    def define_pipelines(self) -> list[PassManager]:
-        passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        passes.add_pass_after(PythonSemantics, FixupArgs)
-        passes.add_pass_after(ConvertArms, PythonSemantics)
-        passes.passes = [
-            (GuardedLowering if step is NativeLowering else step, about)
-            for step, about in passes.passes
-        ]
-        passes.finalize()
-        return [passes]
-
-
-CHECKING_BOUNDS = ContextVar("CHECKING_BOUNDS", default=False)
-"""Set for a kernel that holds a user's part, which may hand our functions an array too short."""
-
-
-def _compile(function: Function, arguments: tuple[types.Type, ...]) -> compiler.CompileResult:
+def _compile(function: Function, arguments: Arguments) -> compiler.CompileResult:
     function = compiled_version(function, arguments)
+    attempt, call = ATTEMPT.get(), (function, arguments)
+    if call in attempt.unfinished:
+        line = Line.of_definition(function.__code__)
+        attempt.problems.append(Problem(line, "calls itself; use a loop"))
+        raise TypingError(EXPLAINED)
+    if call in attempt.failures:
+        raise TypingError(attempt.failures[call])
+    attempt.unfinished.add(call)
+    try:
+        return _compile_as_its_kind(function, arguments, attempt)
+    except TypingError as error:
+        attempt.failures[call] = str(error)
+        raise
+    finally:
+        attempt.unfinished.remove(call)
+
+
+def _compile_as_its_kind(
+    function: Function, arguments: Arguments, attempt: Attempt
+) -> compiler.CompileResult:
     if not is_built_in(function):
         return _compile_once(function, arguments, check_bounds=True, code=CodeDigest([function]))
     is_engine = function.__module__.startswith("tftrun.engine")
-    check_bounds = CHECKING_BOUNDS.get() and not is_engine
+    check_bounds = attempt.has_users_code and not is_engine
     return _compile_once(function, arguments, check_bounds=check_bounds, code=None)
 
 
 @cache
 def _compile_once(
     function: Function,
-    arguments: tuple[types.Type, ...],
+    arguments: Arguments,
     check_bounds: bool,
     code: CodeDigest | None,
 ) -> compiler.CompileResult:
@@ -85,52 +103,98 @@ def _compile_once(
     flags.boundscheck = check_bounds
     target = cpu_target.target_context
     library = _InlineOnlyLibrary(target.codegen(), function.__name__)
-    pipeline = _UsersCompiler if code else compiler.Compiler
+    if code:
+        from tftrun.engine.jit.users_compiler import compile_users  # which calls back to here
+
+        return compile_users(function, arguments, flags, library)
     return compiler.compile_extra(
-        cpu_target.typing_context,
-        target,
-        function,
-        arguments,
-        return_type=None,
-        flags=flags,
-        locals={},
-        library=library,
-        pipeline_class=pipeline,
+        cpu_target.typing_context, target, function, arguments, None, flags, {}, library
     )
 
 
 @cache
 def call_template(function: Function) -> type[AbstractTemplate]:
     """How a call to one function, or to one method of any class that has it, is typed."""
-    parameters = utils.pysignature(function)
+    parameters = inspect.signature(function, follow_wrapped=False)
 
     class Call(AbstractTemplate):
         key = function
 
-        def generic(self, args: tuple[types.Type, ...], kwargs: dict[str, types.Type]) -> Signature:
+        def generic(self, args: Arguments, kwargs: dict[str, types.Type]) -> Signature | None:
             owner = [self.this] if hasattr(self, "this") else []
-            given = parameters.bind(*owner, *args, **kwargs)
-            given.apply_defaults()
-            kinds = tuple(_argument_type(argument) for argument in given.args)
-            signature = _compile(function, kinds).signature
-            signature = signature.replace(pysig=parameters)
+            kinds = bind(parameters, (*owner, *args), kwargs)
+            if kinds is None:
+                return None
+            signature = _signature(function, tuple(kinds.values()))
+            signature = signature.replace(pysig=by_position(parameters))
             return signature.as_method() if owner else signature
 
     @lower_builtin(function, types.VarArg(types.Any))
     def call(
         context: BaseContext, builder: IRBuilder, signature: Signature, args: Sequence[Value]
     ) -> Value:
-        result = _compile(function, tuple(signature.args))
-        context.add_linking_libs([result.library])
-        return context.call_internal(builder, result.fndesc, signature, args)
+        _, result = call_compiled(context, builder, function, tuple(signature.args), args)
+        return result
 
     return Call
 
 
-def _argument_type(argument: object) -> types.Type:
-    """An argument is given as its type, and a default as its value."""
-    kind = argument if isinstance(argument, types.Type) else types.Omitted(argument)
-    return types.unliteral(kind)
+def _signature(function: Function, arguments: Arguments) -> Signature:
+    """A user's policy that fails is taken to return probabilities. The rest of the step can then
+    be typed, and its problems are found in the same attempt."""
+    try:
+        return _compile(function, arguments).signature
+    except TypingError as error:
+        if function.__name__ == "policy" and EXPLAINED in str(error):
+            return types.float64[::1](*arguments)
+        raise
+
+
+def call_compiled(
+    context: BaseContext,
+    builder: IRBuilder,
+    function: Function,
+    arguments: Arguments,
+    values: Sequence[Value],
+) -> tuple[types.Type, Value]:
+    """Write a call, and give the type and the value of its result."""
+    result = _compile(function, arguments)
+    context.add_linking_libs([result.library])
+    signature = result.signature
+    return signature.return_type, context.call_internal(builder, result.fndesc, signature, values)
+
+
+def result_type(function: Function, arguments: Arguments) -> types.Type:
+    return _compile(function, arguments).signature.return_type
+
+
+def bind(
+    parameters: inspect.Signature, args: Arguments, kwargs: dict[str, types.Type]
+) -> dict[str, types.Type] | None:
+    """The type of each parameter in this call, or None if the arguments do not fit."""
+    try:
+        given = parameters.bind(*args, **kwargs)
+    except TypeError:
+        return None
+    given.apply_defaults()
+    kinds = {}
+    for name, value in given.arguments.items():  # an argument is a type, and a default a value
+        if parameters.parameters[name].kind is inspect.Parameter.VAR_POSITIONAL:
+            kinds[name] = types.StarArgTuple.from_types([*map(types.unliteral, value)])
+        else:
+            kinds[name] = (
+                types.unliteral(value) if isinstance(value, types.Type) else types.Omitted(value)
+            )
+    return kinds
+
+
+def by_position(parameters: inspect.Signature) -> inspect.Signature:
+    """numba passes keyword-only arguments wrongly, so it is told of none."""
+    plain = [
+        each.replace(kind=each.POSITIONAL_OR_KEYWORD) if each.kind is each.KEYWORD_ONLY else each
+        for each in parameters.parameters.values()
+    ]
+    return inspect.Signature(plain, __validate_parameters__=False)
 
 
 def register_functions() -> None:

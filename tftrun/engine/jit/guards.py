@@ -15,6 +15,7 @@ from numba.core.compiler_machinery import register_pass
 from numba.core.typed_passes import NativeLowering
 
 from tftrun.engine.errors import PartError
+from tftrun.engine.jit.problems import ASK_FOR_RNG
 from tftrun.engine.lines import Line
 
 Operator = Callable[..., object]
@@ -33,10 +34,7 @@ OVERFLOW = "makes an integer that 64 bits cannot hold; use a float, or keep it i
 BY_ZERO = "divides an integer by zero; test for 0 first"
 NEGATIVE_POWER = "raises an integer to a negative power; make the base a float"
 NOT_A_NUMBER = "has no finite result, and raises in Python; keep the argument in range"
-GLOBAL_RANDOM = (
-    "draws from a global generator, so its runs cannot be repeated; "
-    "ask for rng in the constructor, and draw from that"
-)
+GLOBAL_RANDOM = f"draws from a global generator, so its runs cannot be repeated; {ASK_FOR_RNG}"
 
 
 def raise_if(context: BaseContext, builder: IRBuilder, condition: Value, message: str) -> None:
@@ -63,9 +61,10 @@ class _GuardedLower(lowering.Lower):
         return result
 
     def lower_inst(self, inst: ir.Stmt) -> None:
-        super().lower_inst(inst)
         if isinstance(inst, ir.SetAttr) and isinstance(self.typeof(inst.value.name), types.Array):
+            self.loc = inst.loc
             self._guard_rebinding(inst)
+        super().lower_inst(inst)
 
     def _raise_if(self, condition: Value, problem: str) -> None:
         line = Line.of(self.func_ir.func_id.code, self.loc.line)
@@ -115,27 +114,34 @@ class _GuardedLower(lowering.Lower):
             self._raise_if(failed, f"calls math.{function.__name__}, which {NOT_A_NUMBER}")
 
     def _guard_rebinding(self, inst: ir.SetAttr) -> None:
-        """An attribute must keep its array, since any other would be freed when the call ends."""
+        """An attribute keeps its shape. Unless it is rebindable, it keeps its very array."""
         context, builder = self.context, self.builder
         owner = self.typeof(inst.target.name)
-        kind = context.typing_context.resolve_getattr(owner, inst.attr)
-        given = self.typeof(inst.value.name)
+        field = owner.layout.field(inst.attr)
+        kind, given = owner.attribute_type(inst.attr), self.typeof(inst.value.name)
         differs = cgutils.true_bit
         if given.dtype == kind.dtype and given.ndim == kind.ndim:
             read = context.get_getattr(owner, inst.attr)
             held = read(context, builder, owner, self.loadvar(inst.target.name), inst.attr)
-            old = self._address_shape_and_strides(kind, held)
-            new = self._address_shape_and_strides(given, self.loadvar(inst.value.name))
+            old = self._fixed_words(kind, held, field.kind.rebindable)
+            new = self._fixed_words(given, self.loadvar(inst.value.name), field.kind.rebindable)
+            context.nrt.decref(builder, kind, held)
             unequal = [builder.icmp_unsigned("!=", a, b) for a, b in zip(old, new, strict=True)]
-            differs = reduce(builder.or_, unequal)
+            differs = reduce(builder.or_, unequal, cgutils.false_bit)
         fix = f"write into it with {inst.attr}[:] = ..."
-        self._raise_if(differs, f"rebinds '{inst.attr}', which compiled code cannot do; {fix}")
+        if field.kind.rebindable:
+            problem = (
+                f"changes the shape of '{inst.attr}'; give it its full size at first, and {fix}"
+            )
+        else:
+            problem = f"rebinds '{inst.attr}', which compiled code cannot do here; {fix}"
+        self._raise_if(differs, problem)
 
-    def _address_shape_and_strides(self, kind: types.Array, value: Value) -> list[Value]:
+    def _fixed_words(self, kind: types.Array, value: Value, rebindable: bool) -> list[Value]:
         array = self.context.make_array(kind)(self.context, self.builder, value)
         shape = cgutils.unpack_tuple(self.builder, array.shape)
         strides = cgutils.unpack_tuple(self.builder, array.strides)
-        return [array.data, *shape, *strides]
+        return shape if rebindable else [array.data, *shape, *strides]
 
     def _power(self, base: Value, exponent: Value) -> Value:
         power = self.builder.module.declare_intrinsic("llvm.pow", [DOUBLE])

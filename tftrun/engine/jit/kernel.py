@@ -8,11 +8,11 @@ import numba
 import numpy as np
 from numba.core import types
 from numba.core.compiler import CompileResult
-from numba.core.errors import NumbaError, UnsupportedBytecodeError
+from numba.core.errors import NumbaError
 
 from tftrun.engine.jit.aliasing import declare_separate
 from tftrun.engine.jit.cache import load_or_compile
-from tftrun.engine.jit.calls import CHECKING_BOUNDS, register_functions
+from tftrun.engine.jit.calls import ATTEMPT, Attempt, register_functions
 from tftrun.engine.jit.layout import CompileError, Layout
 from tftrun.engine.jit.lowering import copy_bytes, numba_type
 
@@ -43,12 +43,17 @@ def kernel(layout: Layout) -> Callable[..., None]:
 
     def compile_batch() -> CompileResult:
         register_functions()
-        CHECKING_BOUNDS.set(layout.has_users_code())
+        attempt = Attempt(layout.has_users_code())
+        ATTEMPT.set(attempt)
         options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
         try:
             return numba.njit(signature, **options)(_batch).overloads[signature]
-        except (NumbaError, UnsupportedBytecodeError) as error:
-            raise CompileError(str(error)) from error
+        except NumbaError as error:
+            if not attempt.has_users_code:
+                raise CompileError(str(error)) from error
+            from tftrun.engine.jit.scan import refusal  # only a user's cell needs it
+
+            raise refusal(layout, attempt.problems) from error
 
     if part.name not in _KERNELS:
         _KERNELS[part.name] = load_or_compile(part.name, compile_batch).entry_point

@@ -1,5 +1,6 @@
 """Describes how a part's attributes lie in memory. A kernel is compiled for one such layout."""
 
+from collections.abc import Iterator
 from types import FunctionType
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -18,6 +19,9 @@ class ArrayKind(NamedTuple):
     writeable: bool
     width: int | None
     """The last axis, if it is short. Kernels are specialised to it, so loops over it unroll."""
+    rebindable: bool = False
+    """Whether a method may give the attribute another array. Its field then ends in one more word:
+    the address of the place that keeps that array alive."""
 
 
 class AttributesKind(NamedTuple):
@@ -44,17 +48,23 @@ class Layout(NamedTuple):
     """The attributes that the constructor set to one of the part's own methods."""
     code_digest: str
     """For a user's class, a digest of its code and of the globals that it reads."""
+    omitted: tuple[tuple[str, type], ...]
+    """The attributes that only Python can use, each with the class of its value."""
     storages: Storages = ()
     """Only a root has them."""
 
     def field(self, name: str) -> LayoutField | None:
         return next((field for field in self.fields if field.name == name), None)
 
+    def within(self) -> Iterator["Layout"]:
+        """This layout, and those of the parts that its attributes lead to."""
+        yield self
+        for field in self.fields:
+            if isinstance(field.kind, Layout):
+                yield from field.kind.within()
+
     def has_users_code(self) -> bool:
-        if not is_built_in(self.cls):
-            return True
-        nested = [field.kind for field in self.fields if isinstance(field.kind, Layout)]
-        return any(layout.has_users_code() for layout in nested)
+        return not all(is_built_in(layout.cls) for layout in self.within())
 
 
 class NotCompiledError(Exception):
@@ -62,4 +72,4 @@ class NotCompiledError(Exception):
 
 
 class CompileError(Exception):
-    """numba rejected a part. The message is numba's own."""
+    """A cell does not compile, and no line of the user's is to blame."""

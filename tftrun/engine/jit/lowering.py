@@ -31,10 +31,12 @@ from numba.core.typing import Signature
 from numba.core.typing.templates import AttributeTemplate
 
 from tftrun.core.capability import full_name
+from tftrun.core.compiled import COMPILED
 from tftrun.engine.jit.arms import converting_arms
-from tftrun.engine.jit.calls import call_template
+from tftrun.engine.jit.calls import call_compiled, call_template, result_type
 from tftrun.engine.jit.generator import WORD, StreamType, inline_draws
 from tftrun.engine.jit.layout import ArrayKind, AttributesKind, Kind, Layout, LayoutField
+from tftrun.engine.jit.references import function_of
 from tftrun.engine.source import source_digest
 from tftrun.store.cell import digest
 
@@ -52,6 +54,14 @@ class PartType(types.Type):
     def attribute_type(self, attribute: str) -> types.Type | None:
         field = self.layout.field(attribute)
         return numba_type(field.kind) if field else None
+
+    def member(self, name: str) -> object:
+        """What its class has under this name, unless the instance hides it or it is a task's."""
+        layout = self.layout
+        alias = dict(layout.aliases).get(name)
+        if alias is None and (name in dict(layout.omitted) or layout.cls not in COMPILED):
+            return None
+        return converting_arms(alias or inspect.getattr_static(layout.cls, name, None), layout)
 
 
 class AttributesType(types.Type):
@@ -153,12 +163,15 @@ class _PartAttributes(AttributeTemplate):
         kind = part.attribute_type(attribute)
         if kind is not None:
             return kind
-        layout = part.layout
-        method = inspect.getattr_static(layout.cls, attribute, None)
-        function = converting_arms(dict(layout.aliases).get(attribute, method), layout)
-        if inspect.isfunction(function):
-            return types.BoundFunction(call_template(function), part)
-        return None
+        member = part.member(attribute)
+        function = function_of(member)
+        if function is None:
+            return None
+        if isinstance(member, property):
+            return result_type(function, (part,))
+        if isinstance(member, staticmethod):
+            return types.Function(call_template(function))
+        return types.BoundFunction(call_template(function), part)
 
 
 def _keep_assigned_types(context: TypingContext) -> None:
@@ -167,20 +180,26 @@ def _keep_assigned_types(context: TypingContext) -> None:
     original = context.resolve_setattr
 
     def resolve(target: types.Type, attribute: str, value: types.Type) -> Signature:
-        if isinstance(target, PartType) and target.layout.field(attribute):
-            return types.none(target, types.unliteral(value))
-        return original(target, attribute, value)
+        if not isinstance(target, PartType):
+            return original(target, attribute, value)
+        field, given = target.layout.field(attribute), types.unliteral(value)
+        if field is None or not _can_hold(field.kind, given):
+            raise TypingError(f"{target.layout.cls.__name__}.{attribute} cannot be {given}")
+        return types.none(target, given)
 
     context.resolve_setattr = resolve
 
 
+def _can_hold(kind: Kind, given: types.Type) -> bool:
+    held = numba_type(kind)
+    if isinstance(kind, ArrayKind) and not kind.rebindable:
+        # `self.x *= 2` assigns the array to itself, and `guards.py` refuses any other.
+        return isinstance(given, types.Array)
+    can_change = isinstance(kind, ArrayKind) or held in SCALARS.values()
+    return can_change and cpu_target.typing_context.unify_pairs(given, held) == held
+
+
 _keep_assigned_types(cpu_target.typing_context)
-
-
-def _field(part: PartType, attribute: str) -> LayoutField:
-    field = part.layout.field(attribute)
-    assert field is not None  # typing has resolved it
-    return field
 
 
 def _field_pointer(
@@ -194,9 +213,23 @@ def _field_pointer(
 def _read(
     context: BaseContext, builder: IRBuilder, part: PartType, row: Value, attribute: str
 ) -> Value:
-    field = _field(part, attribute)
+    field = part.layout.field(attribute)
+    if field is not None:
+        return _read_field(context, builder, row, field)
+    member = part.member(attribute)
+    if isinstance(member, property) and member.fget:
+        _, value = call_compiled(context, builder, member.fget, (part,), [row])
+        return value
+    return context.get_dummy_value()  # a static method, which its type alone names
+
+
+def _read_field(context: BaseContext, builder: IRBuilder, row: Value, field: LayoutField) -> Value:
     kind = numba_type(field.kind)
     data = builder.load(_field_pointer(context, builder, row, field))
+    if getattr(field.kind, "rebindable", False):
+        array = context.data_model_manager[kind].from_data(builder, data)
+        context.nrt.incref(builder, kind, array)
+        return array
     if kind not in SCALARS.values():  # never rebound, so the load may leave any loop
         data.set_metadata("invariant.load", builder.module.add_metadata([]))
     value = context.data_model_manager[kind].from_data(builder, data)
@@ -225,18 +258,27 @@ def _write(
 ) -> None:
     part, given = signature.args
     row, value = args
-    field = _field(part, attribute)
+    field = part.layout.field(attribute)
     kind = numba_type(field.kind)
-    if isinstance(kind, types.Array) and isinstance(given, types.Array):
-        return  # `self.x *= 2` assigns the array to itself, and `guards.py` refuses any other
-
-    fits = kind in SCALARS.values() and context.typing_context.unify_pairs(given, kind) == kind
-    if not fits:
-        name = f"{part.layout.cls.__name__}.{attribute}"
-        hint = "; start it as a float, such as 0.0" if isinstance(given, types.Float) else ""
-        raise TypingError(f"the constructor made {name} {kind}, so it cannot be {given}{hint}")
+    if isinstance(field.kind, ArrayKind) and not field.kind.rebindable:
+        return
+    value = context.cast(builder, value, given, kind)
     pointer = _field_pointer(context, builder, row, field)
-    context.pack_value(builder, kind, context.cast(builder, value, given, kind), pointer)
+    context.pack_value(builder, kind, value, pointer)
+    if isinstance(kind, types.Array):
+        _keep_alive(context, builder, context.make_array(kind)(context, builder, value), pointer)
+
+
+def _keep_alive(context: BaseContext, builder: IRBuilder, array: Any, field: Value) -> None:
+    """Own this array in place of the last one that the field was given."""
+    kind = types.MemInfoPointer(types.voidptr)
+    after_descriptor = builder.gep(field, [WORD(1)])
+    owner = builder.load(
+        builder.bitcast(after_descriptor, array.meminfo.type.as_pointer().as_pointer())
+    )
+    context.nrt.incref(builder, kind, array.meminfo)
+    context.nrt.decref(builder, kind, builder.load(owner))
+    builder.store(array.meminfo, owner)
 
 
 @intrinsic

@@ -7,6 +7,7 @@ descriptors own nothing, so kernels count no references and unbox no arguments.
 
 import ctypes
 import inspect
+import weakref
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import islice
@@ -19,8 +20,9 @@ from numpy.lib.array_utils import byte_bounds
 from tftrun.core.checkpoint import Checkpoint
 from tftrun.core.compiled import COMPILED
 from tftrun.core.part import is_built_in, is_part
+from tftrun.core.task import Task
 from tftrun.engine.errors import PartError
-from tftrun.engine.jit.code_digest import CodeDigest, compiled_methods
+from tftrun.engine.jit.code_digest import CodeDigest
 from tftrun.engine.jit.layout import (
     ArrayKind,
     AttributesKind,
@@ -31,6 +33,7 @@ from tftrun.engine.jit.layout import (
     Route,
     Storages,
 )
+from tftrun.engine.jit.references import reassigned, users_functions
 from tftrun.engine.lines import where_set
 from tftrun.engine.streams import WORDS
 from tftrun.engine.views import Attributes, Element
@@ -40,6 +43,8 @@ SHORT_VIEW = 8
 """A kernel is specialised to the length of an array's last axis, or of a view, up to these."""
 MOST_STORAGES = 48
 """LLVM is told of each pair, so the time to compile grows with the square of this."""
+DATA_WORD = 4
+"""Where numba's descriptor of an array has the address of the elements."""
 SCALAR_DTYPES: dict[Kind, type[np.generic]] = {
     "bool": np.bool_,
     "int": np.int64,
@@ -64,6 +69,8 @@ class MemoryImage:
         """By id. It keeps alive the objects that the rows point into."""
         self._tables: list[np.ndarray] = []
         """Kept alive too, since rows point to them."""
+        self._first_arrays: dict[int, np.ndarray] = {}
+        """By address, the arrays with which the rebindable attributes begin."""
         self._first_state: dict[Region, bytes] = {}
         self._regions: dict[int, list[Region]] = defaultdict(list)
         """By a part's id, the memory that playing it can change."""
@@ -73,26 +80,43 @@ class MemoryImage:
         self.snapshot = self._restore_table(self._first_state)
 
     def write_back(self) -> None:
-        """Give the Python objects the numbers that compiled code has left. Arrays are shared."""
+        """Give the Python objects what compiled code has left. Arrays are shared until rebound."""
         for part, layout, row in self._placed.values():
             for name, kind, word in layout.fields:
                 if kind in SCALAR_DTYPES:
                     value = row[word : word + 1].view(SCALAR_DTYPES[kind])[0]
                     vars(part)[name] = value.item()
+                elif isinstance(kind, ArrayKind) and kind.rebindable:
+                    address = int(row[word + DATA_WORD])
+                    vars(part)[name] = self._array_at(address, like=getattr(part, name))
+
+    def _array_at(self, address: int, like: np.ndarray) -> np.ndarray:
+        first = self._first_arrays.get(address)
+        if first is not None and first.shape == like.shape:
+            return first
+        copied = bytearray(ctypes.string_at(address, like.nbytes))
+        return np.frombuffer(copied, like.dtype).reshape(like.shape)
 
     def _place(self, part: object) -> _PlacedPart:
         if id(part) in self._placed:
             return self._placed[id(part)]
         cls = type(part)
-        if cls not in COMPILED:
+        if cls not in COMPILED and not isinstance(part, Task):
             raise NotCompiledError(cls.__name__)
         is_restored = not getattr(part, "outlives_run", False)
+        rebindable = _rebindable(part)
 
         fields = []
+        omitted = []
         words: list[int] = []
         for name, value in _attributes(part).items():
-            encoded = self._encode(value)
+            encoded = (
+                self._encode_rebindable(rebindable[name])
+                if name in rebindable
+                else self._encode(value)
+            )
             if encoded is None:
+                omitted.append((name, type(value)))
                 continue
             kind, value_words = encoded
             fields.append(LayoutField(name, kind, len(words)))
@@ -103,8 +127,8 @@ class MemoryImage:
         if is_restored:
             self._save_first_state(part, row)
 
-        code_digest = "" if is_built_in(cls) else CodeDigest(compiled_methods(cls)).text
-        layout = Layout(cls, tuple(fields), _method_aliases(part), code_digest)
+        code_digest = "" if is_built_in(cls) else CodeDigest(users_functions(cls)).text
+        layout = Layout(cls, tuple(fields), _method_aliases(part), code_digest, tuple(omitted))
         self._placed[id(part)] = _PlacedPart(part, layout, row)
         return self._placed[id(part)]
 
@@ -118,7 +142,7 @@ class MemoryImage:
         if isinstance(value, float | np.floating):
             return "float", [int(np.float64(value).view(np.uint64))]
         if isinstance(value, np.ndarray):
-            return _encode_array(value)
+            return None if value.dtype.kind in "OV" else _encode_array(value)
         bit_generator = getattr(value, "bit_generator", None)
         if isinstance(bit_generator, np.random.SFC64):
             return "rng", _generator_words(bit_generator)
@@ -132,10 +156,20 @@ class MemoryImage:
             for part in value.parts:
                 regions += self._regions[id(part)]
             return "checkpoint", self._table_words(self._restore_table(regions))
-        if is_part(value):
+        if is_part(value) or isinstance(value, Task):
             placed = self._place(value)
             return placed.layout, [placed.row.ctypes.data]
         return None
+
+    def _encode_rebindable(self, array: np.ndarray) -> tuple[Kind, list[int]]:
+        """The array that compiled code last assigned is owned from outside the row, since the row
+        is overwritten when a run starts."""
+        kind, words = _encode_array(array)
+        owner = np.zeros(1, np.uintp)
+        weakref.finalize(self, _release, owner)
+        self._first_arrays[array.ctypes.data] = array
+        self._tables.append(array)
+        return kind._replace(rebindable=True), [*words, owner.ctypes.data]
 
     def _table_words(self, table: np.ndarray) -> list[int]:
         self._tables.append(table)
@@ -177,7 +211,7 @@ class MemoryImage:
                 regions[route] = byte_bounds(row)
             for name, kind, _ in layout.fields:
                 value = getattr(part, name)
-                if isinstance(kind, ArrayKind) and value.size:
+                if isinstance(kind, ArrayKind) and value.size and not kind.rebindable:
                     regions[(*route, name)] = byte_bounds(value)
                 elif kind == "rng":
                     state = value.bit_generator.ctypes.state_address
@@ -200,6 +234,27 @@ def _encode_array(array: np.ndarray) -> tuple[ArrayKind, list[int]]:
     )
     header = [0, 0, array.size, array.itemsize, array.ctypes.data]  # no meminfo, and no parent
     return kind, [*header, *array.shape, *array.strides]
+
+
+def _rebindable(part: object) -> dict[str, np.ndarray]:
+    """The arrays that the user's methods replace. A gauge is read by its address, so it stays."""
+    if is_built_in(part):
+        return {}
+    arrays = {}
+    for name in reassigned(type(part)).difference(getattr(part, "gauges", ())):
+        value = vars(part).get(name)
+        if not isinstance(value, np.ndarray) or value.dtype.kind not in "biufc":
+            continue
+        if value.flags.c_contiguous and value.flags.writeable:
+            arrays[name] = value
+    return arrays
+
+
+def _release(owner: np.ndarray) -> None:
+    if owner[0]:
+        from numba.core.runtime.nrt import MemInfo  # a kernel has run, so numba is loaded
+
+        MemInfo(int(owner[0]))  # takes over the reference, and drops it
 
 
 def _generator_words(bit_generator: np.random.SFC64) -> list[int]:
@@ -239,6 +294,8 @@ def _attributes(part: object) -> dict[str, object]:
         for name, value in inherited.items()
         if isinstance(value, int | float) and not name.startswith("__")
     }
+    if isinstance(part, Task) and part.horizon:
+        constants["steps"] = part.steps
     return constants | vars(part)
 
 
