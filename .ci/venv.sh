@@ -1,4 +1,12 @@
 # Sourced from the project's root: makes .venv if need be, installs "$1" into it, and activates it.
+# INSTALLER=uv is quicker, but is not the default because uv does not read pip's settings.
+install_with_pip() {
+  python -m pip install --quiet --disable-pip-version-check --no-compile "$@"
+}
+install_with_uv() {
+  install_with_pip uv && uv pip install --quiet --no-cache --python .venv/bin/python "$@"
+}
+
 if [[ ! -x .venv/bin/pip ]]; then
   for python in ${PYTHON:-python3 python3.13 python3.12 python3.11 python} ""; do
     "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && break
@@ -13,8 +21,13 @@ export PATH="$PWD/.venv/bin:$PATH"
 stamp=.venv/installed-$(cksum <<<"$1 $PWD $(cat pyproject.toml)" | cut -d' ' -f1)
 if [[ ! -f $stamp ]]; then
   echo "Installing into .venv" >&2
-  python -m pip install --quiet --disable-pip-version-check --no-compile --editable "$1"
+  if [[ ${INSTALLER:-pip} == uv ]]; then
+    install_with_uv --editable "$1" || install_with_pip --editable "$1"
+  else
+    install_with_pip --editable "$1"
+  fi
   # pip would compile on one core. Like pip, pass over the few library files that do not compile.
-  python -m compileall -qq -j 0 .venv/lib || true
+  # The libraries' own tests are half of their code, and are never imported.
+  python -m compileall -qq -j 0 -x /tests/ .venv/lib || true
   touch "$stamp"
 fi

@@ -16,6 +16,27 @@ settings.load_profile("seeded")
 gc.set_threshold(100_000)  # the compiler makes many objects, and scanning them takes a tenth longer
 figures.STYLE["savefig.dpi"] = 40
 
+LONGEST_FILES = [
+    "tests/test_docs.py",
+    "tests/families/test_contract.py",
+    "tests/replications/test_studies.py",
+    "tests/runners/test_faults.py",
+    "tests/runners/test_cluster.py",
+    "tests/store/test_folders.py",
+    "tests/diagnosis/test_diagnose.py",
+    "tests/families/games/test_agents.py",
+    "tests/engine/test_caches.py",
+    "tests/engine/users/test_inputs.py",
+    "tests/test_install.py",
+    "tests/store/test_store.py",
+]
+"""These start first, so that no core is left idle while another finishes one of them."""
+
+
+def pytest_collection_modifyitems(items):
+    places = {file: place for place, file in enumerate(LONGEST_FILES)}
+    items.sort(key=lambda item: places.get(item.nodeid.partition("::")[0], len(places)))
+
 
 def pytest_configure(config):
     """Compile into a cache that starts empty, and that all of xdist's workers share."""

@@ -11,5 +11,9 @@ mypy
 lint-imports --no-logo
 # The tests start hundreds of processes, which may not be allowed to cache bytecode themselves.
 python -m compileall -q tftrun
-# One process more than there are cores, since some tests only wait.
-pytest -q -n $(($(getconf _NPROCESSORS_ONLN) + 1)) --dist worksteal "$@"
+# An idle OpenBLAS thread spins before it sleeps, on a core that another test needs.
+export OPENBLAS_THREAD_TIMEOUT=4
+# One process more than there are cores, since some tests only wait. A file's tests stay in one
+# process, to share fixtures and compiled methods, and conftest.py puts the longest files first.
+processes=$(($(getconf _NPROCESSORS_ONLN) + 1))
+pytest -q -n $processes --dist loadfile --no-loadscope-reorder "$@"
