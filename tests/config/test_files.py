@@ -400,6 +400,7 @@ PRINTED = [
     "-m own/a.yaml drift=none,mine.Flat T=8,9",
     "-m own/a.yaml +experiment=wide agent=kalman,ucb seed=7",
     "own/a.yaml +experiment=wide",
+    "env=trap agent=ucb metrics=ciy",
 ]
 
 

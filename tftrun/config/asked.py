@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tftrun.config.catalog import Catalog
 from tftrun.config.compose import LAUNCH_KEYS
+from tftrun.config.experiment_file import safe_name
 from tftrun.config.overrides import Setting, as_listed_paths, key_of
 from tftrun.core.files import portable
 from tftrun.store.cell import digest, slug
@@ -50,7 +51,7 @@ class Asked(NamedTuple):
         A file counts by its path, so that after an edit only the changed cells are played.
         """
         values = _values(self.settings)
-        names = [self.file.stem] if self.file else []
+        names = [safe_name(self.file)] if self.file else []
         for key in filter(catalog.is_group, values):
             names += map(str, values[key])
         identity = repr(values)

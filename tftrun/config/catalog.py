@@ -9,6 +9,7 @@ from pathlib import Path
 
 import yaml
 
+from tftrun.config.trees import specs_within
 from tftrun.core.errors import InputError, suggestion
 from tftrun.core.files import portable
 from tftrun.store.cell import Config
@@ -119,8 +120,8 @@ class Catalog:
 
     def is_shipped(self, target: str, key: str, value: object) -> bool:
         """Whether a built-in option gives that class's key this value."""
-        specs = map(_read, self._shipped_files())
-        return any(spec.get("_target_") == target and spec.get(key) == value for spec in specs)
+        specs = specs_within({str(path): _read(path) for path in self._shipped_files()})
+        return any(spec["_target_"] == target and spec.get(key) == value for spec in specs)
 
     @cached_property
     def shipped_targets(self) -> frozenset[str]:

@@ -110,6 +110,8 @@ class Composer:
                 written |= dict.fromkeys(settings(keys), path)
 
         sections = {name: tree.pop(name) for name in SECTIONS if name in tree}
+        if sections.get(AS_PLAYED):  # a record holds its whole sweep
+            sections["hydra"] = self.file.keys.get("hydra")
         for key, value in values.items():
             if not self.catalog.is_group(key):
                 self._assign(tree, key, copy.deepcopy(value), key in added)

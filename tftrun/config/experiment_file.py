@@ -73,7 +73,7 @@ def read_experiment(path: Path, catalog: Catalog) -> ExperimentFile:
     layers = list(_layers(path, catalog, within=()))
     bodies = [layer for layer in layers if isinstance(layer, _Body)]
     is_study = any(mark in body.keys for body in bodies for mark in STUDY_MARKS)
-    file = ExperimentFile(path, study=_safe_name(path.stem) if is_study else None)
+    file = ExperimentFile(path, study=safe_name(path) if is_study else None)
     for layer in layers:
         try:
             if isinstance(layer, _Choice):
@@ -90,9 +90,10 @@ def read_experiment(path: Path, catalog: Catalog) -> ExperimentFile:
     return file
 
 
-def _safe_name(stem: str) -> str:
-    without_accents = unicodedata.normalize("NFKD", stem).encode("ascii", "ignore").decode()
-    return slug(without_accents) or "study"
+def safe_name(path: Path) -> str:
+    """What the file's study and its default results folder are called."""
+    without_accents = unicodedata.normalize("NFKD", path.stem).encode("ascii", "ignore").decode()
+    return slug(without_accents) or "experiment"
 
 
 class _Choice(NamedTuple):

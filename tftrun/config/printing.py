@@ -1,13 +1,13 @@
 """Writes a request as one experiment file, which gives the same cells: `--cfg job`."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from tftrun.config.catalog import BUILT_IN_GROUPS, PARTS
 from tftrun.config.cells import sweep
 from tftrun.config.compose import DELETED, LAUNCH_KEYS
 from tftrun.config.hydra_adapter import as_override_value, read_override
-from tftrun.config.interpolation import is_formula, is_interpolated, is_read
+from tftrun.config.interpolation import is_formula, is_read
 from tftrun.config.overrides import Setting, as_listed_paths, expand, first_values, key_of
 from tftrun.config.request import Request
 from tftrun.config.trees import Tree, find, holder, leaves, merge_into, nest, specs_within
@@ -91,16 +91,15 @@ class _SweepFile:
             self.configs = [self.composer.resolve(draft) for draft in self.drafts]
         self.converted = {key for cell in self.cells for key in cell.converted}
 
-        self.options, self.parts = self.composer.choices(first_values(self.settings), request.added)
-        self.own_groups = [key for key in self.options if role_of(key) not in BUILT_IN_GROUPS]
-        """Those such as `experiment`, whose files may set any key."""
-
     def keys_and_params(self) -> tuple[Tree, dict[str, Setting]]:
         named = {role for role in _ROLES if self._differs(role)}
-        if self.own_groups and (named or any(map(self._is_swept, self.own_groups))):
-            return self._by_name(None), self.settings
+        file = self.composer.file
+        groups = filter(self.composer.catalog.is_group, [*file.choices, *self.settings])
+        own_groups = [group for group in groups if role_of(group) not in BUILT_IN_GROUPS]
+        if own_groups and (named or any(map(self._is_swept, own_groups))):
+            return self._with_own_groups(), self.settings
 
-        tree = self._by_name(named)
+        tree = self._as_written(named)
         for key in self.drafts[0].tree:
             if key not in {*named, *LAUNCH_KEYS}:
                 tree |= self._spelled_out(key)
@@ -114,6 +113,15 @@ class _SweepFile:
         if is_record or any(role_of(key) not in named for key in self.converted):
             tree[AS_PLAYED] = True
         return tree, params
+
+    def _with_own_groups(self) -> Tree:
+        """A group such as `experiment` may set any key, so nothing can be spelled out."""
+        file = self.composer.file
+        roles = set(map(role_of, [*file.choices, *file.parts, *file.keys]))
+        tree = self._as_written(roles - {"hydra", "report", *LAUNCH_KEYS})
+        if self.drafts[0].sections.get("hydra") != file.keys.get("hydra"):
+            tree[AS_PLAYED] = True  # or the group's own sweep would overrule the command's
+        return tree
 
     def _drop_unread(self, tree: Tree, params: dict[str, Setting]) -> None:
         """Variables that are resolved away, and the env's defaults that now stand at the top."""
@@ -142,6 +150,7 @@ class _SweepFile:
     def _spelled_out(self, top_key: str) -> Tree:
         """The key as in the first cell, with the values that the world gave it."""
         draft = self.drafts[0]
+        formulas = self.cells[0].formulas if self.cells else {}
         tree = {top_key: copy.deepcopy(draft.tree[top_key])}
         for key, written in [*leaves(tree), *((key, None) for key in self.converted)]:
             node, name = holder(tree, key)
@@ -149,7 +158,7 @@ class _SweepFile:
             if name not in played or not self._is_shared(key):
                 continue
             is_size = role_of(key) == "env" and isinstance(written, int) and written != played[name]
-            if key in self.converted or is_size or (self.resolves and is_interpolated(written)):
+            if key in self.converted or is_size or (self.resolves and key in formulas):
                 node[name] = escaped(played[name])
 
         is_left_to_the_env = top_key not in {*draft.written, *self.settings}
@@ -165,29 +174,16 @@ class _SweepFile:
         env = self.drafts[0].tree["env"]
         return env[key] if key in env else self.configs[0][key]
 
-    def _by_name(self, roles: set[str] | None) -> Tree:
-        """What the experiment file says of these roles, or with None of anything."""
+    def _as_written(self, roles: Collection[str]) -> Tree:
+        """What the experiment file says of these top-level keys and groups."""
         file = self.composer.file
-        tree: Tree = {}
-        if roles is None:
-            early = [
-                g for g in self.own_groups if g in file.overruled_groups or not self._is_swept(g)
-            ]
-            tree["defaults"] = [*({group: self.options[group]} for group in early), "_self_"]
-        is_typed = self.settings.keys() - ({"metrics"} & file.choices.keys())
-        for group, option in file.choices.items():
-            is_wanted = role_of(group) in (roles if roles is not None else _ROLES)
-            if is_wanted and group in self.options and group not in is_typed:
-                tree.setdefault("defaults", []).append({f"override {group}": option})
-        for group, spec in file.parts.items():
-            if roles is None or role_of(group) in roles:
-                tree[group] = spec
-        for key, value in leaves(file.keys):
-            is_wanted = roles is None or role_of(key) in roles
-            holds = any(draft.written.get(key) == file.path for draft in self.drafts)
-            if is_wanted and holds and role_of(key) not in ("hydra", "report", *LAUNCH_KEYS):
-                merge_into(tree, nest(key, value))
-        return tree
+        chosen = {group: file.choices[group] for group in file.choices if role_of(group) in roles}
+        early = [{group: chosen[group]} for group in chosen if group in file.overruled_groups]
+        late = [{group: chosen[group]} for group in chosen if group not in file.overruled_groups]
+        tree: Tree = {"defaults": [*early, "_self_", *late]} if chosen else {}
+        tree |= {group: spec for group, spec in file.parts.items() if role_of(group) in roles}
+        merge_into(tree, {key: value for key, value in file.keys.items() if key in roles})
+        return copy.deepcopy(tree)
 
 
 def _tidy(value: object) -> object:

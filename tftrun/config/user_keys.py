@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 
 from tftrun.config.catalog import Catalog
 from tftrun.config.class_options import constructor_defaults
 from tftrun.config.compose import DELETED, Draft
+from tftrun.config.trees import find
 from tftrun.core.errors import InputError
 from tftrun.core.part import Part, parts_within
 from tftrun.engine.assemble import Parts
@@ -22,6 +24,7 @@ class UserKeys:
         given = {key: value for key, value in values.items() if value is not DELETED}
         self.overridden = _with_parents(settings(given))
         self.in_files = _with_parents(draft.written)
+        self._tree = draft.tree
         self._is_record = bool(draft.sections.get(AS_PLAYED))
 
     def __contains__(self, key: str) -> bool:
@@ -39,7 +42,9 @@ class UserKeys:
             return True
         if self._is_record or constructor_defaults(spec).get(name) == spec[name]:
             return False
-        return not self.catalog.is_shipped(spec["_target_"], name, spec[name])
+        as_written = find(self._tree, key.split("."))
+        is_shipped = partial(self.catalog.is_shipped, spec["_target_"], name)
+        return not (is_shipped(spec[name]) or is_shipped(as_written))
 
 
 class IgnoredKeys:
