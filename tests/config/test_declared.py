@@ -107,7 +107,7 @@ def test_a_world_with_no_optimum_has_no_regret_and_is_ranked_and_tuned_by_reward
     run_own(f"{SMALL} env=mine agent.explore.epsilon=0.5,1")
     assert main(["report", "o"]) == 0
     page = Path("o/report.html").read_text(encoding="utf-8")
-    assert "constant, policy=[0,1] has the highest reward, 1 a step" in page
+    assert "constant, policy = [0,1] has the highest reward, 1 a step" in page
     write("own/study/s.yaml", f"stages: {{only: {{tune: {{}}, common: 'env=mine {grid}'}}}}")
     assert run_own(f"{SMALL} study=s").stage("only").one()["agent.policy"] == [0, 1]
 
