@@ -10,7 +10,7 @@ import pytest
 import yaml
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from support import overview, write
+from support import overview, own_agent, write
 
 import tftrun
 from tftrun.cli.main import main
@@ -184,3 +184,22 @@ def test_agents_named_in_python_keep_their_names_and_display():
     assert results.cells.label.tolist() == list(agents)
     assert "&lt;i&gt;Mine" in results._repr_html_()
     assert overview(results).tables["comparison"].best.tolist() == [True, True]
+
+
+def test_a_formula_over_a_files_variables_is_a_line_for_each_constant():
+    config = """
+        {T: 4, c: 1, runs: 1, compile: false, steps: "${T}", agent: sw_ucb,
+         agent.window: "${eval:'c * T // 4'}", hydra: {sweeper: {params: {T: "4,8", c: "1,2"}}}}
+    """
+    write("formula.yaml", config)
+    lines = rows_of(overview(tftrun.run("formula.yaml workers=1")), "sensitivity_steps")
+    assert lines.groupby("agent").x.agg(list).to_dict() == {
+        f"sw_ucb, window = c * T // 4 with c={c}": [4, 8] for c in (1, 2)
+    }
+
+
+def test_many_cells_that_fail_alike_get_one_line(capsys):
+    own_agent("raise KeyError('slip')", mark="")
+    assert main(f"-cd own -m agent=mine seed=range(5) {TINY} workers=1".split()) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert line.startswith("tftrun: 5 cells failed alike, the first of them: seed=0: ")

@@ -6,6 +6,7 @@ import io
 import os
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
@@ -22,6 +23,7 @@ _OWN_PARTS = re.compile(
     rf"^(--config-|-c[dnp])|{_FILE}|_target_|^\+*(env|drift|agent|metrics)[\w/]*=.*\w[.:]\w"
 )
 """A word that may bring in the user's classes: a config folder, a file, or a class itself."""
+_MOST_ALIKE = 4
 
 
 class _Parser(argparse.ArgumentParser):
@@ -48,7 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except InputError as error:
         return _print_errors([" ".join(str(error).splitlines())], 2)
     except RunError as error:
-        return _print_errors([f"cell failed: {failure}" for failure in error.failures], 1)
+        return _print_errors(_by_cause(error.failures), 1)
     except KeyboardInterrupt:
         message = "interrupted; finished cells are kept, and the same command resumes"
         return _print_errors([message], 130)
@@ -97,6 +99,21 @@ def _pop_subcommand(words: list[str]) -> str | None:
         hint = suggestion(word, SUBCOMMANDS)
         raise InputError(f"'{word}' is not a subcommand, a .yaml file or key=value; {hint}")
     return words.pop(index)
+
+
+def _by_cause(failures: Sequence[str]) -> list[str]:
+    """A line for each failed cell. Many that share a cause, as in a tuning grid, get one."""
+    groups = defaultdict(list)
+    for failure in failures:
+        _, _, cause = failure.partition(": ")
+        groups[cause or failure].append(failure)
+    lines = []
+    for alike in groups.values():
+        if len(alike) > _MOST_ALIKE:
+            lines.append(f"{len(alike)} cells failed alike, the first of them: {alike[0]}")
+        else:
+            lines += [f"cell failed: {failure}" for failure in alike]
+    return lines
 
 
 def _print_errors(lines: list[str], code: int) -> int:

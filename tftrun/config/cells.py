@@ -16,12 +16,13 @@ from tftrun.config.scales import UnitConverter
 from tftrun.config.trees import Tree, find, holder, leaves
 from tftrun.config.user_keys import IgnoredKeys, UserKeys, store_sizes
 from tftrun.core.errors import InputError
+from tftrun.core.validation import validate
 from tftrun.engine.assemble import Parts, assemble_idle
 from tftrun.engine.block import Block
 from tftrun.engine.description import describe
 from tftrun.engine.fingerprint import fingerprint
 from tftrun.engine.matching import MissingCapabilityError
-from tftrun.engine.parameters import arguments, canonical, part_class, validate, wrapper_keys
+from tftrun.engine.parameters import arguments, canonical, part_class, wrapper_keys
 from tftrun.engine.source import is_built_in_spec
 from tftrun.store.cell import Cell, Config, Spec, Tags, is_spec, role_of
 from tftrun.store.config_file import AS_PLAYED

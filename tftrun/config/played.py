@@ -12,9 +12,10 @@ from tftrun.core.capability import ROLES
 from tftrun.core.env import Env
 from tftrun.core.errors import InputError
 from tftrun.core.types import Count
-from tftrun.engine.assemble import _Assembly
+from tftrun.core.validation import validate
+from tftrun.engine.assemble import assemble_world
 from tftrun.engine.matching import MissingCapabilityError
-from tftrun.engine.parameters import canonical, validate
+from tftrun.engine.parameters import canonical
 
 ENV_DEFAULTS = ("runs", "steps", "agent_defaults")
 """What an environment's file holds beside its constructor's keys."""
@@ -53,7 +54,8 @@ def _build_env(world: Tree, steps: object) -> Env:
     env = {key: value for key, value in world["env"].items() if key not in ENV_DEFAULTS}
     specs = {"env": canonical(env, "env"), "drift": canonical(world["drift"], "drift")}
     rngs = dict.fromkeys(ROLES, np.random.default_rng(0))
-    return _Assembly(specs).world(validate(_Steps, {"steps": steps}).steps, rngs)[1]
+    _, built = assemble_world(specs, validate(_Steps, {"steps": steps}).steps, rngs)
+    return built
 
 
 def _sizes(env: Env, spec: Mapping[str, object]) -> dict[str, object]:

@@ -36,7 +36,7 @@ from tftrun.config.trees import Tree, leaves
 from tftrun.core.errors import InputError
 from tftrun.core.files import portable
 from tftrun.core.types import WHOLE
-from tftrun.engine.parameters import validate
+from tftrun.core.validation import validate
 from tftrun.engine.users.workspace import importing_from
 from tftrun.runners.cluster import Cluster
 from tftrun.runners.pool import Pool

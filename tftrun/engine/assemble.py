@@ -66,8 +66,14 @@ def assemble_idle(config: Config) -> Parts:
 
 
 def assemble_drift(config: Config, rngs: Mapping[Role, Rng]) -> Drift:
-    drift, _ = _Assembly(config.specs_by_role()).world(config.steps, rngs)
+    drift, _ = assemble_world(config.specs_by_role(), config.steps, rngs)
     return drift
+
+
+def assemble_world(
+    specs: Mapping[str, Spec], steps: int, rngs: Mapping[Role, Rng]
+) -> tuple[Drift, Env]:
+    return _Assembly(specs).world(steps, rngs)
 
 
 def assemble_agent(spec: Spec, task: Task, rng: Rng) -> tuple[Agent, dict[str, Part]]:

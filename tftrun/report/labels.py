@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import PurePath
 
+from tftrun.report.formulas import formula_texts
 from tftrun.report.privacy import without_folders
 from tftrun.store.cell import Tags, digest, is_of_world, role_of
 from tftrun.store.results import Results
@@ -39,7 +40,7 @@ def declared_settings(tags: Tags, played: Mapping[str, object]) -> dict[str, obj
     A formula stands for its value, and a default for what it was converted to. A tuned agent has
     no settings, since it is one series whatever was chosen.
     """
-    settings = {**played, **tags.converted, **tags.formulas}
+    settings = {**played, **tags.converted, **formula_texts(tags, played)}
     if not tags.tuned:
         return settings
     return {key: value for key, value in settings.items() if not is_agent(key)}

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from tftrun.core.errors import InputError
 from tftrun.core.types import Count
-from tftrun.engine.parameters import validate
+from tftrun.core.validation import validate
 from tftrun.store.cell import Cell, planned_id
 from tftrun.store.results import Results
 from tftrun.store.stored_cell import StoredCell
