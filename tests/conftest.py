@@ -51,6 +51,12 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def undrawn(monkeypatch):
+    """Skips the rendering of figures, which is slow."""
+    monkeypatch.setattr("tftrun.report.page.render", lambda *_: {"png": b"", "pdf": b""})
+
+
+@pytest.fixture
 def hearing_ctrl_c():
     """Python's usual handler, even if the tests were started in the background."""
     usual = signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -273,7 +273,7 @@ def test_without_the_extra_it_says_what_to_install(monkeypatch):
         tftrun.run(LOCAL)
 
 
-def test_folders_from_several_machines_report_as_one():
+def test_folders_from_several_machines_report_as_one(undrawn):
     small = "runs=5 steps=20 compile=false workers=1"
     whole = tftrun.run(f"{small} agent=q_learning,kalman,bayesian out=whole")
     tftrun.run(f"{small} agent=q_learning,kalman out=a")
@@ -284,7 +284,7 @@ def test_folders_from_several_machines_report_as_one():
     assert contents("a/tables") == contents("whole/tables")
 
 
-def test_one_study_with_different_results_is_named_by_its_folders():
+def test_one_study_with_different_results_is_named_by_its_folders(undrawn):
     for folder in "abc":
         shutil.copytree(ROOT / "tests/fixtures/format_1", folder)
     for file in Path().glob("[bc]/studies/sample/analysis.json"):

@@ -51,7 +51,7 @@ def own_folder():
     Path("own").mkdir()
 
 
-def test_a_report_replaces_no_file_that_it_did_not_write(capsys):
+def test_a_report_replaces_no_file_that_it_did_not_write(undrawn, capsys):
     tftrun.run(f"{SMALL} out=paper")
     theirs = ("figures/regret.pdf", "report.html", "tables/ranking.tex")
     for name in theirs:
@@ -67,7 +67,7 @@ def test_a_report_replaces_no_file_that_it_did_not_write(capsys):
     assert Path("fresh/tables/ranking.tex").read_text() == "edited by hand"
 
 
-def test_a_report_of_an_earlier_release_is_ours():
+def test_a_report_of_an_earlier_release_is_ours(undrawn):
     tftrun.run(SMALL)
     write("o/report.html", "<title>Results · tftrun</title>")
     for name in ("figures/regret.pdf", "figures/gone.pdf"):

@@ -210,7 +210,7 @@ def test_a_library_counts_by_its_version_and_is_never_walked():
 def test_the_callers_modules_are_set_aside_and_given_back(monkeypatch):
     own_agent("self.choice[0] = 1", mark="")
     monkeypatch.syspath_prepend("own")
-    monkeypatch.setitem(sys.modules, "mine", stale := __import__("mine"))
+    stale = __import__("mine")
     path = list(sys.path)
     own_agent("self.choice[1] = 1", mark="")
     assert outcome() == ([0], 1)
