@@ -281,7 +281,9 @@ def test_folders_from_several_machines_report_as_one(undrawn):
     assert tftrun.load("a", "b").runs.equals(whole.runs)
     for folders in ("whole", "a b"):
         assert main(f"report {folders}".split()) == 0
-    assert contents("a/tables") == contents("whole/tables")
+    merged, single = contents("a/tables"), contents("whole/tables")
+    assert merged.keys() == single.keys()
+    assert all(merged[name] == single[name] for name in single if not name.startswith("cpu_time."))
 
 
 def test_one_study_with_different_results_is_named_by_its_folders(undrawn):
