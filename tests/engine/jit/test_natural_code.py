@@ -73,6 +73,8 @@ def bonus(counts):
 
 @compiled
 class Mine(Agent):
+    RATE = 0.1
+
     def __init__(self, task, rng):
         self.rng, self.task = rng, task
         self.means = np.zeros(task.actions)
@@ -91,7 +93,7 @@ class Mine(Agent):
     def observe(self, outcome):
         self.total += outcome.reward
         self.means[outcome.arm] = norm.ppf(0.9)
-        self.last = self.meens[0]
+        self.last = self.meens[0] + Mine.RATE
         self.forget()
 
     def forget(self):
@@ -117,6 +119,7 @@ PROBLEMS = [
     ("outcome.arm", "uses .arm", "it has action"),
     ("outcome.arm", "uses norm", "in the constructor"),
     ("meens", "'meens'", "did you mean 'means'?"),
+    ("meens", "uses Mine.RATE", "write self.RATE"),
     ("if any", "generator expression", "square brackets"),
     ("if any", "'seen', which is a dict", "an array indexed by arm"),
     ("rows.append", "'rows', which is a list", "a count"),

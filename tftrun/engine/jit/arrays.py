@@ -139,8 +139,12 @@ def _clip_by_keyword(a: Any, min: Any = None, max: Any = None) -> Any:
 
 
 @overload(np.array, **OPTIONS)
-def _array_of_array(values: Any) -> Any:
-    return (lambda values: values.copy()) if isinstance(values, types.Array) else None
+def _array_of_array(values: Any, dtype: Any = None) -> Any:
+    if not isinstance(values, types.Array):
+        return None
+    if _is_given(dtype):
+        return lambda values, dtype=None: values.astype(dtype)
+    return lambda values, dtype=None: values.copy()
 
 
 @overload(np.dot, **OPTIONS)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache
+from typing import NamedTuple
 
 from llvmlite.ir import IRBuilder, Value
 from numba.core import compiler, types
@@ -26,6 +27,12 @@ from tftrun.engine.lines import Line
 Arguments = tuple[types.Type, ...]
 
 
+class AttributeUse(NamedTuple):
+    part: types.Type
+    name: str
+    assigned: types.Type | None = None
+
+
 @dataclass
 class Attempt:
     """The compiling of one kernel."""
@@ -33,6 +40,8 @@ class Attempt:
     has_users_code: bool
     """If so, our functions check their indices, since they may be handed an array too short."""
     problems: list[Problem] = field(default_factory=list)
+    refused_uses: list[AttributeUse] = field(default_factory=list)
+    """They include those in our own code, as when a metric reads what the user made a list."""
     unfinished: set[tuple[Function, Arguments]] = field(default_factory=set)
     failures: dict[tuple[Function, Arguments], str] = field(default_factory=dict)
     """numba tries a call many times, and is given the same refusal."""
@@ -181,10 +190,10 @@ def bind(
     for name, value in given.arguments.items():  # an argument is a type, and a default a value
         if parameters.parameters[name].kind is inspect.Parameter.VAR_POSITIONAL:
             kinds[name] = types.StarArgTuple.from_types([*map(types.unliteral, value)])
+        elif isinstance(value, types.Type):
+            kinds[name] = types.unliteral(value)
         else:
-            kinds[name] = (
-                types.unliteral(value) if isinstance(value, types.Type) else types.Omitted(value)
-            )
+            kinds[name] = types.Omitted(value)
     return kinds
 
 

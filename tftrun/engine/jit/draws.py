@@ -149,6 +149,12 @@ def rayleigh(rng: Rng, scale: float = 1.0) -> float:
     return distributions.random_rayleigh(rng.bit_generator, scale)
 
 
+def wald(rng: Rng, mean: float, scale: float) -> float:
+    _require_positive(mean)
+    _require_positive(scale)
+    return distributions.random_wald(rng.bit_generator, mean, scale)
+
+
 def triangular(rng: Rng, left: float, mode: float, right: float) -> float:
     require(not (left > mode or mode > right or left == right))
     return distributions.random_triangular(rng.bit_generator, left, mode, right)
@@ -178,6 +184,11 @@ def geometric(rng: Rng, p: float) -> int:
     return int(distributions.random_geometric(rng.bit_generator, p))
 
 
+def zipf(rng: Rng, a: float) -> int:
+    require(a > 1)
+    return int(distributions.random_zipf(rng.bit_generator, a))
+
+
 def integers(rng: Rng, low: int, high: int | None = None, *, endpoint: bool = False) -> int:
     if high is None:
         first, stop = 0, low
@@ -205,5 +216,5 @@ def up_to(rng: Rng, largest: int) -> int:
 ELEMENTWISE = (
     *(beta, binomial, chisquare, exponential, f, gamma, geometric, gumbel, integers, laplace),
     *(logistic, lognormal, negative_binomial, normal, pareto, poisson, power, rayleigh),
-    *(standard_gamma, standard_t, triangular, uniform, weibull),
+    *(standard_gamma, standard_t, triangular, uniform, wald, weibull, zipf),
 )

@@ -53,7 +53,7 @@ def kernel(layout: Layout) -> Callable[..., None]:
                 raise CompileError(str(error)) from error
             from tftrun.engine.jit.scan import refusal  # only a user's cell needs it
 
-            raise refusal(layout, attempt.problems) from error
+            raise refusal(layout, attempt) from error
 
     if part.name not in _KERNELS:
         _KERNELS[part.name] = load_or_compile(part.name, compile_batch).entry_point

@@ -33,7 +33,7 @@ from numba.core.typing.templates import AttributeTemplate
 from tftrun.core.capability import full_name
 from tftrun.core.compiled import COMPILED
 from tftrun.engine.jit.arms import converting_arms
-from tftrun.engine.jit.calls import call_compiled, call_template, result_type
+from tftrun.engine.jit.calls import ATTEMPT, AttributeUse, call_compiled, call_template, result_type
 from tftrun.engine.jit.generator import WORD, StreamType, inline_draws
 from tftrun.engine.jit.layout import ArrayKind, AttributesKind, Kind, Layout, LayoutField
 from tftrun.engine.jit.references import function_of
@@ -166,6 +166,8 @@ class _PartAttributes(AttributeTemplate):
         member = part.member(attribute)
         function = function_of(member)
         if function is None:
+            if attribute in dict(part.layout.omitted):
+                ATTEMPT.get().refused_uses.append(AttributeUse(part, attribute))
             return None
         if isinstance(member, property):
             return result_type(function, (part,))
@@ -184,6 +186,7 @@ def _keep_assigned_types(context: TypingContext) -> None:
             return original(target, attribute, value)
         field, given = target.layout.field(attribute), types.unliteral(value)
         if field is None or not _can_hold(field.kind, given):
+            ATTEMPT.get().refused_uses.append(AttributeUse(target, attribute, given))
             raise TypingError(f"{target.layout.cls.__name__}.{attribute} cannot be {given}")
         return types.none(target, given)
 

@@ -13,10 +13,12 @@ from numba.core.errors import NumbaWarning, WarningsFixer
 from numba.core.ir_utils import get_definition, guard
 from numba.core.typeinfer import TypeInferer
 
-from tftrun.engine.jit.calls import EXPLAINED
+from tftrun.engine.jit.calls import EXPLAINED, AttributeUse
 from tftrun.engine.jit.generator import StreamType
 from tftrun.engine.jit.lowering import PartType
 from tftrun.engine.jit.problems import (
+    SIMPLIFY,
+    WITHOUT_KEY,
     Problem,
     attribute_problem,
     draw_problem,
@@ -42,7 +44,6 @@ NOUNS: list[tuple[type | tuple[type, ...], str]] = [
     (StreamType, "rng"),
     ((types.Callable, types.MakeFunctionLiteral), "a function"),
 ]
-SIMPLIFY = "write it with a loop or simpler functions"
 MOST_ROUNDS = 100
 
 
@@ -96,6 +97,25 @@ def words(kind: types.Type) -> str:
     return next((noun for classes, noun in NOUNS if isinstance(kind, classes)), "a value")
 
 
+def use_problem(line: Line, use: AttributeUse) -> Problem:
+    part, name, given = use
+    held = part.attribute_type(name)
+    if held is None or given is None:
+        return attribute_problem(line, part.layout, name, assigns=given is not None)
+    text = f"gives '{name}' {words(given)}, but the constructor made it {words(held)}"
+    if isinstance(given, types.Array) and words(given) == words(held):
+        text, remedy = f"gives '{name}' a view of another array", "assign its .copy()"
+    elif isinstance(given, types.Float) and isinstance(held, types.Integer | types.Boolean):
+        remedy = "start it as a float, such as 0.0"
+    elif isinstance(given, types.NoneType | types.Optional):
+        remedy = "use a number such as -1 for None"
+    elif isinstance(held, PartType | StreamType):
+        text, remedy = f"replaces '{name}'", "keep the one part, and reset its numbers"
+    else:
+        remedy = "start it as what it will hold"
+    return Problem(line, f"{text}; {remedy}", (part.layout.cls, name))
+
+
 class _Describer:
     def __init__(self, function: ir.FunctionIR, inferer: TypeInferer) -> None:
         self.function = function
@@ -111,7 +131,9 @@ class _Describer:
         if any(self._type(variable) is None for variable in inputs):
             return None
         if isinstance(statement, ir.SetAttr):
-            return self._assignment(line, statement)
+            owner, given = self._type(statement.target), self._type(statement.value)
+            if isinstance(owner, PartType):
+                return use_problem(line, AttributeUse(owner, statement.attr, given))
         if isinstance(statement, ir.SetItem | ir.StaticSetItem):
             return self._indexing(line, statement.target, statement, statement.value)
         if operation in ("getitem", "static_getitem"):
@@ -149,25 +171,6 @@ class _Describer:
             return Problem(line, f"makes '{name}' {either}; keep it to one kind")
         return Problem(line, f"has an expression that is {either}; use an if statement")
 
-    def _assignment(self, line: Line, statement: ir.SetAttr) -> Problem:
-        owner, given = self._type(statement.target), self._type(statement.value)
-        name = statement.attr
-        if not isinstance(owner, PartType):
-            return vague_problem(line)
-        held = owner.attribute_type(name)
-        if held is None:
-            return attribute_problem(line, owner.layout, name, assigns=True)
-        text = f"gives '{name}' {words(given)}, but the constructor made it {words(held)}"
-        if isinstance(given, types.Array) and words(given) == words(held):
-            text, remedy = f"gives '{name}' a view of another array", "assign its .copy()"
-        elif isinstance(given, types.Float) and isinstance(held, types.Integer | types.Boolean):
-            remedy = "start it as a float, such as 0.0"
-        elif isinstance(given, types.NoneType | types.Optional):
-            remedy = "use a number such as -1 for None"
-        else:
-            remedy = "start it as what it will hold"
-        return Problem(line, f"{text}; {remedy}", (owner.layout.cls, name))
-
     def _indexing(
         self, line: Line, target: ir.Var, access: ir.Inst, stored: ir.Var | None
     ) -> Problem:
@@ -187,7 +190,7 @@ class _Describer:
         if isinstance(owner, types.Module):
             return None  # `scan.py` names it
         if isinstance(owner, PartType):
-            return attribute_problem(line, owner.layout, name, assigns=False)
+            return use_problem(line, AttributeUse(owner, name))
         if isinstance(owner, StreamType):
             return draw_problem(line, name)
         if isinstance(owner, types.BaseNamedTuple):
@@ -210,6 +213,8 @@ class _Describer:
             remedy = "check its arguments"
         elif isinstance(owner, StreamType):
             remedy = "give it numbers or arrays, with integers for counts and sizes"
+        elif "key" in dict(call.kws):
+            remedy = WITHOUT_KEY
         elif any(isinstance(kind, types.List | types.LiteralList) for kind in kinds):
             remedy = "give it an array in place of the list"
         else:

@@ -17,6 +17,8 @@ from tftrun.engine.jit.references import is_users_function
 from tftrun.engine.lines import Line
 
 ASK_FOR_RNG = "ask for rng in the constructor, and draw from that"
+SIMPLIFY = "write it with a loop or simpler functions"
+WITHOUT_KEY = "fill an array with the keys, and use np.argmax or np.argsort"
 WAY_OUT = "or remove @compiled to run it as Python"
 LEGACY_DRAWS = {"rand": "random", "randn": "standard_normal", "randint": "integers"}
 LONGEST_QUOTE = 70
@@ -112,9 +114,7 @@ def _did_you_mean(name: str, known: Iterable[str]) -> str | None:
 def message(problems: Iterable[Problem], classes: Iterable[type]) -> str:
     """One line. `classes` are the user's compiled ones."""
     distinct = _distinct(list(problems))
-    names = list(dict.fromkeys(cls.__name__ for cls in classes))
-    subject = f"{names[0]} does not" if len(names) == 1 else f"{listed(names)} do not all"
-    sentences = [f"{subject} compile."]
+    sentences = [_heading(distinct, list(dict.fromkeys(classes)))]
     for number, problem in enumerate(distinct, 1):
         prefix = f"({number}) " if len(distinct) > 1 else ""
         stop = "" if problem.text.endswith("?") else "."
@@ -127,6 +127,17 @@ def message(problems: Iterable[Problem], classes: Iterable[type]) -> str:
     if not all(problem.unfit for problem in distinct):
         fixes.append("fix the rest" if unfit else "fix that")
     return f"{' '.join(sentences)} Either {' and '.join(fixes)}, {WAY_OUT}"
+
+
+def _heading(problems: list[Problem], classes: list[type]) -> str:
+    owners = {problem.line.owner.rpartition(".")[0] for problem in problems}
+    blamed = [
+        cls.__name__ for cls in classes if owners & {base.__qualname__ for base in cls.__mro__}
+    ]
+    if len(blamed) > 1:
+        return f"{listed(blamed)} do not compile."
+    suspects = blamed or [cls.__name__ for cls in classes]  # the fault is in a plain function
+    return f"{' or '.join(suspects)} does not compile."
 
 
 def _distinct(problems: list[Problem]) -> list[Problem]:

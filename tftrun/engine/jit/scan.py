@@ -14,11 +14,15 @@ from numba.core import types
 
 from tftrun.core.part import is_built_in
 from tftrun.engine.errors import PartError
+from tftrun.engine.jit.calls import Attempt, AttributeUse
 from tftrun.engine.jit.generator import StreamType
 from tftrun.engine.jit.layout import CompileError, Layout
 from tftrun.engine.jit.lowering import PartType, numba_type
+from tftrun.engine.jit.mismatches import use_problem
 from tftrun.engine.jit.problems import (
     ASK_FOR_RNG,
+    SIMPLIFY,
+    WITHOUT_KEY,
     Problem,
     attribute_problem,
     draw_problem,
@@ -34,7 +38,7 @@ from tftrun.engine.jit.references import (
     references,
 )
 from tftrun.engine.jit.vocabulary import UsersContext
-from tftrun.engine.lines import Line
+from tftrun.engine.lines import Line, where_set
 
 NEVER_COMPILE = {
     "<genexpr>": "has a generator expression; put it in square brackets",
@@ -46,7 +50,7 @@ NEVER_COMPILE = {
 }
 """Constructs, by the instruction or the nested function that gives each away."""
 SELDOM_COMPILE = {
-    "<lambda>": "passes a lambda; fill an array with its values, and use np.argmax or np.argsort",
+    "<lambda>": f"passes a lambda; {WITHOUT_KEY}",
     "BEFORE_WITH": "has a with statement; do without it",
     "FORMAT_VALUE": "formats a string; do without it",
 }
@@ -56,17 +60,33 @@ REWRITTEN = (super, np.errstate)
 ENTRIES = {"start", "play"}
 
 
-def refusal(root: Layout, found_by_compiler: list[Problem]) -> Exception:
+def refusal(root: Layout, attempt: Attempt) -> Exception:
     """The error for a user's cell that did not compile."""
-    if not found_by_compiler:
+    if not attempt.problems and not attempt.refused_uses:
         return CompileError("a method returns a kind of value that its caller cannot take")
-    problems = list(found_by_compiler)
+    problems = list(attempt.problems)
     refused = {problem.line for problem in problems if problem.is_vague}
     for function, layout in _reached(root):
         problems += _construct_problems(function.__code__, refused)
         problems += _reference_problems(function, layout)
+
+    named = {problem.attribute for problem in problems}
+    for use in attempt.refused_uses:
+        cls = use.part.layout.cls
+        if not is_built_in(cls) and (cls, use.name) not in named:
+            problems.append(_problem_in_our_code(use))
     classes = [layout.cls for layout in root.within() if not is_built_in(layout.cls)]
     return PartError(message(problems, classes))
+
+
+def _problem_in_our_code(use: AttributeUse) -> Problem:
+    """It is placed where the user set the attribute."""
+    cls = use.part.layout.cls
+    line = where_set(cls, use.name)
+    if not isinstance(line, Line):  # there is no source to search
+        line = Line.of_definition(cls.__init__.__code__)
+    problem = use_problem(line, use)
+    return problem._replace(text=f"sets '{use.name}', and a built-in method {problem.text}")
 
 
 def _reached(root: Layout) -> list[tuple[FunctionType, Layout | None]]:
@@ -125,7 +145,13 @@ def _reference_problems(function: FunctionType, layout: Layout | None) -> Iterat
     for reference in references(code, code.co_filename):
         if layout and code.co_varnames[:1] == (reference.variable,):
             yield from _attribute_problems(reference, layout)
-        elif text := _name_problem(*_outer_value(function, reference), layout):
+            continue
+        name, value = _outer_value(function, reference)
+        if layout and any(value is cls for cls in layout.cls.__mro__):
+            text = _class_member_problem(layout.cls, reference)
+        else:
+            text = _name_problem(name, value)
+        if text:
             yield Problem(reference.line, text)
 
 
@@ -165,7 +191,17 @@ def _outer_value(function: FunctionType, reference: Reference) -> tuple[str, obj
     return name, value
 
 
-def _name_problem(name: str, value: object, layout: Layout | None) -> str | None:
+def _class_member_problem(cls: type, reference: Reference) -> str | None:
+    """Through the name of a part's own class, only its methods can be reached."""
+    if not reference.attributes:
+        return None
+    member = reference.attributes[-1]
+    if function_of(inspect.getattr_static(cls, member, None)):
+        return None
+    return f"uses {reference.variable}.{member}; write self.{member}"
+
+
+def _name_problem(name: str, value: object) -> str | None:
     if value is _UNDEFINED:
         return f"uses {name}, which is not defined; check the name"
     is_generator = value is np.random.default_rng or isinstance(value, np.random.Generator)
@@ -173,11 +209,10 @@ def _name_problem(name: str, value: object, layout: Layout | None) -> str | None
         return f"draws with {name}; {ASK_FOR_RNG}"
     if isinstance(value, list | set | dict):
         return f"uses {name}, a global {type(value).__name__}; make it a tuple or an array"
-    own_classes = layout.cls.__mro__ if layout else ()
-    if any(value is each for each in (*REWRITTEN, *own_classes)) or _has_type(value):
+    if any(value is each for each in REWRITTEN) or _has_type(value):
         return None
     if str(getattr(value, "__module__", "")).startswith(("numpy", "builtins", "math")):
-        return f"uses {name}, which does not compile; write it with a loop or simpler functions"
+        return f"uses {name}, which does not compile; {SIMPLIFY}"
     remedy = "use it in the constructor and keep the numbers, or write it with NumPy and math"
     return f"uses {name}, which does not compile; {remedy}"
 

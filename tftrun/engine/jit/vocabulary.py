@@ -22,6 +22,8 @@ from tftrun.engine.jit.substitutes import Function
 
 ELEMENTWISE = {draw.__name__: draw for draw in draws.ELEMENTWISE}
 SAMPLERS = {method.__name__: method for method in sampling.METHODS}
+REFUSALS = (NumbaError, TypeError, AssertionError)
+"""The ways in which numba's methods refuse their arguments."""
 
 
 class Method(NamedTuple):
@@ -88,11 +90,7 @@ class _EitherMethod(types.BoundFunction):
         for version in self.versions:
             try:
                 signature = version.get_call_type(context, args, kws)
-            except (
-                NumbaError,
-                TypeError,
-                AssertionError,
-            ):  # numba's methods refuse in all three ways
+            except REFUSALS:
                 continue
             if signature is not None:
                 self._keys[signature.as_function().args] = version.get_impl_key(signature)
