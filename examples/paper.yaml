@@ -10,16 +10,16 @@ stages:
       Random walk: drift=random_walk drift.q=0.001
       Seasons: drift=periodic drift.period=1000 drift.amplitude=1.5
     agents: &agents
-      Wary: agent=wary.Wary agent.memory=50,300,2000,12000 agent.threshold=0.4,0.6,0.9
-      SW-UCB: agent=sw_ucb agent.window=30,120,500,2000 agent.explore.c=0.4,0.9,2
-      D-UCB: agent=d_ucb agent.discount=0.95,0.99,0.998,0.9996 agent.explore.c=0.4,0.9,2
+      Wary: agent=wary.Wary agent.memory=30,120,500,2000 agent.threshold=0.35,0.6,1
+      SW-UCB: agent=sw_ucb agent.window=30,120,500,2000 agent.explore.c=0.25,0.5,1
+      D-UCB: agent=d_ucb agent.discount=0.93,0.98,0.994,0.998 agent.explore.c=0.15,0.35,0.8
       D-TS: >-
         agent=discounted agent/explore=thompson
-        agent.discount=0.95,0.99,0.998,0.9996 agent.sigma=0.4,0.7,1
+        agent.discount=0.93,0.98,0.994,0.998 agent.sigma=0.15,0.35,0.8
       CUSUM-UCB: >-
-        agent=cusum_ucb agent.detector.warm_up=10 agent.detector.threshold=2,5,12
-        agent.detector.forced=0.005,0.04 agent.explore.c=0.9,2
-      Kalman: agent=kalman agent.q=1e-4,1e-3,1e-2,0.1 agent.explore.width=0.5,1,2
+        agent=cusum_ucb agent.detector.warm_up=10 agent.detector.threshold=1,2.5,6
+        agent.detector.forced=0.02,0.08 agent.explore.c=0.9,2
+      Kalman: agent=kalman agent.q=3e-4,2e-3,0.015,0.1 agent.explore.width=0.6,1.2,2.4
 
   horizon:  # each arm jumps four times on average, however long the run
     tune: {runs: 20}
@@ -51,7 +51,7 @@ report:
     regret: {stage: main}
   figures:
     regret: {stage: main, columns: 4}
-    best_arm: {stage: main, y: best_rate, agents: [Wary, SW-UCB, D-TS], worlds: [Rare jumps, Seasons]}
+    best_arm: {stage: main, y: best_rate, agents: [Wary, Kalman], worlds: [Rare jumps, Seasons]}
     horizon: {stage: horizon, x: steps, log: xy, width: one_column}
     arms: {stage: arms, x: env.arms, log: xy, width: one_column}
     sensitivity: {stage: sensitivity, x: agent.threshold}

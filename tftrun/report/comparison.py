@@ -41,7 +41,7 @@ def sentence(world: World, ranked: dict[str, Standing]) -> str:
     leader, *others = ranked
     loss = ranked[leader].loss
     reward = world.rivals[leader].estimate("reward")
-    subject = f"Under {world.name}, {leader}"
+    subject = f"{world.name}: {leader}"
     if not others:
         regret = f"has regret {loss} and " if world.has_regret else ""
         return f"{subject} {regret}earns {reward} a step."

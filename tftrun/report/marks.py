@@ -108,7 +108,7 @@ class Canvas:
             color=style.colour,
             linestyle=style.dashes,
             marker=style.marker if has_markers else "",
-            linewidth=1.4 if len(rows) < _MANY_POINTS else 1.0,
+            linewidth=1.4 if len(rows) < _MANY_POINTS and not layer.note else 1.0,
         )
         if layer.markers:
             line.set_zorder(2 + 1 / (2 + self._slot))  # the first series lies on top

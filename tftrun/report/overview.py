@@ -102,7 +102,7 @@ class Overview:
 
     def _about(self, stage: Stage) -> str:
         """What opens a sentence or a caption, if there are several stages."""
-        return f"Stage {self.in_words.name(stage.name)}: " if len(self.stages) > 1 else ""
+        return f"Stage {self.in_words.name(stage.name)}. " if len(self.stages) > 1 else ""
 
     def _name(self, stage: Stage, name: str, taken: Sequence[str] | dict[str, object]) -> str:
         """The first stage to have a figure or a table of some kind gets the plain name."""
@@ -193,7 +193,8 @@ def _who_wins(worlds: list[World]) -> Iterator[str]:
         ranks = overall.set_index("agent")["mean rank"]
         leaders = listed(ranks.index[ranks == ranks.min()])
         count = sum(world.has_regret for world in worlds)
-        yield f"Over {count} worlds, the best mean rank, {ranks.min():.3g}, goes to {leaders}."
+        verb = "has" if (ranks == ranks.min()).sum() == 1 else "share"
+        yield f"Over {count} worlds, {leaders} {verb} the best mean rank, {ranks.min():.3g}."
     for world in worlds[:MOST_PANELS]:
         yield sentence(world, standings(world))
     if len(worlds) > MOST_PANELS:

@@ -168,7 +168,7 @@ def _tex(sections: list[_ShownSection]) -> str:
     blocks = []
     for shown in sections:
         declaration = shown.section.declaration
-        blocks.append(latex.heading(shown.analysis.title, shown.summary))
+        blocks.append(latex.heading(shown.analysis.title, shown.summary[:1]))
         for table in shown.tables[: len(declaration.tables) or 1]:
             blocks.append(latex.table_float(table.stem, table.caption))
         for figure in shown.figures[: len(declaration.figures) or 1]:

@@ -58,6 +58,8 @@ def _section(results: Results, study: str, current: Current) -> Section:
         _add_overview(overview, declaration, [entry_label(entry) for entry in missing])
     for figure in findings.analysis.figures:
         figure.width = figure.width or declaration.width or _default_width(figure)
+    if missing:
+        _warn_in_captions(findings, " Some cells are missing.")
     _add_own(findings, own, declaration)
     add_cpu_time(findings, stages, overview.in_words)
     return Section(findings, declaration, _agents(stages, declaration.labels), current.problem)
@@ -68,16 +70,21 @@ def _add_overview(overview: Overview, declaration: Declaration, missing: Sequenc
     if missing:
         named = listed(missing)
         overview.findings.say(f"No winner can be named while these cells are missing: {named}.")
-    overview.add_sentences(opening="Among the finished cells only: " if missing else "")
+    overview.add_sentences(opening="Among the finished cells only. " if missing else "")
     if not declaration.tables:
         overview.add_scoreboards()
     overview.add_overall_rankings()
     overview.add_rankings()
     if not declaration.figures:
         overview.add_figures()
-    if missing:
-        captions = overview.findings.analysis.captions
-        captions |= {name: f"{text} Some cells are missing." for name, text in captions.items()}
+
+
+def _warn_in_captions(findings: Findings, warning: str) -> None:
+    """A figure or a table may be copied out of the page, and away from its notices."""
+    analysis = findings.analysis
+    analysis.captions = {name: caption + warning for name, caption in analysis.captions.items()}
+    for figure in analysis.figures:
+        figure.caption += warning
 
 
 def _add_own(findings: Findings, own: Findings, declaration: Declaration) -> None:

@@ -151,7 +151,7 @@ def _latex(table: Printed) -> str:
         return " & ".join(map(cell, entries)) + r" \\"
 
     has_stars = any(entry.stars for row in table.rows for entry in row)
-    number = r"r@{\hspace{1.9em}}" if has_stars else "r"
+    number = r"r@{\hspace{2.3em}}" if has_stars else "r"
     columns = "".join(number if is_numeric else "l" for is_numeric in table.is_numeric)
     rule = r"\noalign{\smallskip}\hline\noalign{\smallskip}"
     lines = [rf"\begin{{tabular}}{{{columns}}}", rule, line(map(Entry, table.header)), rule]
