@@ -3,21 +3,18 @@
 import inspect
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from traceback import walk_tb
 from types import CodeType
 
 import numpy as np
 
 from tftrun.core.arms import PolicyPart
-from tftrun.core.compiled import COMPILED
 from tftrun.core.part import Part, is_built_in
 from tftrun.engine.block import Block
 from tftrun.engine.errors import PartError, PlayError, PolicyError, Position
 from tftrun.engine.jit.layout import CompileError
-from tftrun.engine.lines import Line, methods_of
+from tftrun.engine.lines import Line
 from tftrun.engine.parameters import classes_of
-from tftrun.engine.users.origins import is_users_file
 from tftrun.store.cell import Config
 from tftrun.store.measurements import Measurements
 
@@ -27,14 +24,12 @@ def explain(block: Block, error: BaseException) -> str:
     config = block.config
     if isinstance(error, PartError):
         return with_classes(config, str(error))
-    if isinstance(error, CompileError) and (message := _line_that_does_not_compile(config, error)):
-        return message
     if block.compiled:  # compiled code keeps no traceback, but its runs can be played again
         run = error.position.run if isinstance(error, PlayError) else block.runs[0]
         error = _error_as_python(config, run) or error
     if isinstance(error, CompileError):
         names = ", ".join(_users_names(config)) or "the cell"
-        return f"{names} does not compile: {_cause(error)}. Run it with compile=false instead"
+        return f"{names} does not compile: {_one_line(error)}. Run it with compile=false instead"
     return describe(error)
 
 
@@ -123,40 +118,6 @@ def _users_classes(config: Config) -> list[type]:
 
 def _users_names(config: Config) -> list[str]:
     return list(dict.fromkeys(cls.__name__ for cls in _users_classes(config)))
-
-
-def _line_that_does_not_compile(config: Config, error: CompileError) -> str | None:
-    """The cause, if numba names a line of the user's."""
-    lowered = re.findall(r"During: lowering .* at (.+) \((\d+)\)", str(error))
-    typed = re.findall(r'File "(.+?)", line (\d+)', str(error))
-    for path, number in lowered + typed:
-        if is_users_file(path if path.startswith("<") else str(Path(path).resolve())):
-            file = Path(path).name
-            classes = _users_classes(config)
-            name = max(classes, key=lambda cls: _nearness(cls, file, int(number))).__name__
-            return (
-                f"{name} ({file}, line {number}) does not compile: {_cause(error)}. "
-                "Change that line, or remove @compiled to run it as Python"
-            )
-    return None
-
-
-def _cause(error: CompileError) -> str:
-    """The first line of numba's chain of messages that says anything."""
-    uncoloured = re.sub(r"\x1b\[\d+m", "", str(error))
-    lines = [line.strip() for line in uncoloured.splitlines()]
-    noise = ("Failed in nopython", "- Resolution failure", "No implementation of function Function")
-    cause = next((line for line in lines if line and not line.startswith(noise)), uncoloured)
-    unknown = r"Unknown attribute ('\w+') of type \w+_[0-9a-f]{16}"
-    cause = re.sub(unknown, r"the constructor did not make \1 a number, an array or a part", cause)
-    return cause.replace(">>>", "there is no compiled").rstrip(".")
-
-
-def _nearness(cls: type, file: str, number: int) -> tuple[bool, bool, bool]:
-    """Whether the class holds the line, is in the same file, and is compiled at all."""
-    in_file = [code for code in methods_of(cls) if Path(code.co_filename).name == file]
-    holds_line = any(line == number for code in in_file for *_, line in code.co_lines())
-    return holds_line, bool(in_file), cls in COMPILED
 
 
 def _type_and_text(error: BaseException) -> str:
