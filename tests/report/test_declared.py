@@ -69,6 +69,7 @@ def test_the_declared_figures_and_tables_are_drawn_and_follow_an_edit(capsys):
     assert {path.name for path in Path("o/figures").glob("*.pdf")} == {"growth.pdf", "knob.pdf"}
     assert [inches(f"o/figures/{name}.pdf") for name in ("growth", "knob")] == [3.3, 6.9]
     assert b"STIX" in Path("o/figures/growth.pdf").read_bytes()
+    assert b"/Type3" not in Path("o/figures/growth.pdf").read_bytes()
     order = ["<h1", 'id="figure-growth"', 'id="table-main"', "<nav", 'id="figure-knob"']
     assert sorted(order, key=page.index) == order
     assert "It grows. Cumulative regret against Horizon" in page

@@ -1,7 +1,7 @@
 """The figures and tables that an experiment file's `report:` section declares."""
 
 from tftrun.report.curves import curve_figure, recorded_curves
-from tftrun.report.labels import as_declared, listed, swept_keys
+from tftrun.report.labels import listed, swept_among
 from tftrun.report.names import add_figure
 from tftrun.report.overview import score_of
 from tftrun.report.scoreboard import add_scoreboard
@@ -70,7 +70,7 @@ def _lines(
 ) -> Figure | None:
     points = points_along(cells, wording, plot.x)
     measured = [point for point in points if column in point.cell.summary.metrics]
-    if plot.x not in swept_keys((cell.entry, as_declared(cell)) for _, _, cell in measured):
+    if plot.x not in swept_among(point.cell for point in measured):
         return None
     figure = line_figure(findings, measured, plot, column, wording)
     lacking = [f"{point.agent} in {point.world}" for point in points if point not in measured]

@@ -19,6 +19,7 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from tftrun.report.figure_checks import selected_rows
+from tftrun.report.fonts import pdf_font_type
 from tftrun.report.marks import PLAIN_NUMBERS, Canvas, is_coloured, series
 from tftrun.report.palette import SeriesStyle
 from tftrun.store.declaration import ONE_COLUMN
@@ -35,7 +36,6 @@ STYLE: dict[Any, Any] = {
     "legend.frameon": False,
     "legend.columnspacing": 1.2,
     "legend.handletextpad": 0.5,
-    "pdf.fonttype": 42,  # journals reject Type 3 fonts
     "text.parse_math": False,  # a `$` in a user's label is a dollar sign
     "text.usetex": False,
     "savefig.dpi": 200,
@@ -98,7 +98,11 @@ def inches_wide(description: Figure) -> float:
 def render(description: Figure, tables: Mapping[str, pd.DataFrame], look: Look) -> dict[str, bytes]:
     """The figure's files by extension. The same results give the same bytes."""
     layout = _layout(description, look.font_size)
-    style: dict[Any, Any] = STYLE | {"font.family": look.fonts, "font.size": layout.font_size}
+    style: dict[Any, Any] = STYLE | {
+        "font.family": look.fonts,
+        "font.size": layout.font_size,
+        "pdf.fonttype": pdf_font_type(look.fonts),
+    }
     with mpl.rc_context(), warnings.catch_warnings(action="ignore", category=UserWarning):
         mpl.rcdefaults()  # a notebook's own style could change a figure's size
         mpl.rcParams.update(style)

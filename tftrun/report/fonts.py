@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from matplotlib import font_manager
 from matplotlib.font_manager import FontProperties, fontManager
+from matplotlib.ft2font import FT2Font
 
 _BUNDLED = {"sans-serif": "DejaVu Sans", "serif": "STIXGeneral", "monospace": "DejaVu Sans Mono"}
 """Matplotlib brings these, so they look alike everywhere. STIX matches Times."""
@@ -64,6 +65,16 @@ def _find_new_fonts() -> None:
             fontManager.addfont(path)
 
 
+def pdf_font_type(families: list[str]) -> int:
+    """Type 42, since journals reject Type 3, unless a font has outlines that it cannot hold."""
+    profiles = [_font(family).get_sfnt_table("maxp") for family in families]
+    is_truetype = all(profile and profile["version"][0] == 1 for profile in profiles)
+    return 42 if is_truetype else 3
+
+
 def _characters(family: str) -> set[str]:
-    font = font_manager.get_font(fontManager.findfont(FontProperties(family=[family])))
-    return set(map(chr, font.get_charmap()))
+    return set(map(chr, _font(family).get_charmap()))
+
+
+def _font(family: str) -> FT2Font:
+    return font_manager.get_font(fontManager.findfont(FontProperties(family=[family])))

@@ -87,6 +87,10 @@ def swept_keys(cells: Iterable[tuple[Tags, Mapping[str, object]]]) -> list[str]:
     return list(dict.fromkeys(key for (key, *_), seen in values.items() if len(seen) > 1))
 
 
+def swept_among(cells: Iterable[StoredCell]) -> list[str]:
+    return swept_keys((cell.entry, as_declared(cell)) for cell in cells)
+
+
 def is_within(key: str, group: str) -> bool:
     """For example, `agent.explore.c` is within both `agent` and `agent/explore`."""
     return key.replace("/", ".").startswith(group.replace("/", ".") + ".")

@@ -119,7 +119,8 @@ class Canvas:
         interval = _interval(layer, rows)
         if interval is not None:
             low, high = interval
-            self.axes.fill_between(x, low, high, color=style.colour, alpha=0.2, linewidth=0)
+            alpha = min(0.2, 0.7 / self._slots)  # many bands together would hide the lines
+            self.axes.fill_between(x, low, high, color=style.colour, alpha=alpha, linewidth=0)
         return line
 
     def _faint(self, layer: Layer, rows: pd.DataFrame, style: SeriesStyle) -> Artist:

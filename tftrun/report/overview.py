@@ -14,7 +14,7 @@ from tftrun.report.comparison import (
     standings,
 )
 from tftrun.report.curves import curve_figure, recorded_curves, single_runs_figure
-from tftrun.report.labels import as_declared, listed, metric_labels, swept_keys
+from tftrun.report.labels import is_agent, listed, metric_labels, swept_among
 from tftrun.report.names import add_figure, print_table, safe_name
 from tftrun.report.panels import MOST_PANELS, legible
 from tftrun.report.scoreboard import add_scoreboard
@@ -90,13 +90,23 @@ class Overview:
         self._print_by_stage("overall", overall_ranking, " ".join(notes))
 
     def add_figures(self) -> None:
+        """Every stage gets its score. Any other curve, or tuned key, is drawn for only one."""
+        drawn_curves: set[str] = set()
         for stage in self._played:
-            for name, figure in self._curve_figures(self._worlds[stage.name]):
+            worlds = self._worlds[stage.name]
+            for name, figure in self._curve_figures(worlds, drawn_curves - {score_of(worlds)}):
                 self._add_figure(stage, name, figure)
-            for name, figure in self._sweep_figures(stage.cells):
+                drawn_curves.add(name)
+            for name, figure in self._sweep_figures(stage.cells, swept_among(stage.cells)):
                 self._add_figure(stage, f"sensitivity_{name}", figure)
+
+        drawn_keys: set[str] = set()
         for stage in self.stages:
-            for name, figure in self._sweep_figures(stage.trials):
+            keys = [
+                key for key in swept_among(stage.trials) if is_agent(key) and key not in drawn_keys
+            ]
+            drawn_keys.update(keys)
+            for name, figure in self._sweep_figures(stage.trials, keys):
                 figure.caption += " These are the tuning runs."
                 self._add_figure(stage, f"tuning_{name}", figure)
 
@@ -129,7 +139,9 @@ class Overview:
         if tables:
             print_table(self.findings, name, pd.concat(tables, ignore_index=True), caption)
 
-    def _curve_figures(self, worlds: list[World]) -> Iterator[tuple[str, Figure]]:
+    def _curve_figures(
+        self, worlds: list[World], skipped: set[str]
+    ) -> Iterator[tuple[str, Figure]]:
         """A figure for each shown metric that has a curve, and one of single runs."""
         shown = [_with_legible_agents(world) for world in worlds[:MOST_PANELS]]
         left_out = [world.name for world in worlds[MOST_PANELS:]]
@@ -137,23 +149,24 @@ class Overview:
             left_out += [f"{name} in {world.name}" for name in world.rivals.keys() - part.rivals]
         note = f" Not shown: {listed(sorted(left_out))}." if left_out else ""
 
-        recorded = recorded_curves(shown)
+        recorded = recorded_curves(shown) - skipped
         figures = {
             metric: curve_figure(self.findings, shown, metric, self.in_words)
             for metric in metric_labels(cells_of(worlds))
             if metric in recorded
         }
-        single_runs = single_runs_figure(self.findings, shown, self.in_words)
+        single_runs = None
+        if "spread" not in skipped:
+            single_runs = single_runs_figure(self.findings, shown, self.in_words)
         for name, figure in [*figures.items(), ("spread", single_runs)]:
             if figure:
                 figure.caption += note
                 yield name, figure
 
-    def _sweep_figures(self, cells: list[StoredCell]) -> list[tuple[str, Figure]]:
+    def _sweep_figures(self, cells: list[StoredCell], keys: list[str]) -> list[tuple[str, Figure]]:
         """Regret, or else reward, against each swept number, and against each pair of them."""
         figures: list[tuple[str, Figure]] = []
         undrawn = []
-        keys = swept_keys((cell.entry, as_declared(cell)) for cell in cells)
         for column in ("regret", "reward"):
             has_regret = column == "regret"
             judged = [cell for cell in cells if ("regret" in cell.summary.metrics) == has_regret]
