@@ -242,3 +242,13 @@ def test_a_plus_adds_to_the_metrics():
 def test_only_an_agent_takes_a_detector():
     with pytest.raises(tftrun.InputError, match=r"unknown key 'env\.detector'"):
         parts("+env.detector=1")
+
+
+def test_a_users_own_attribute_may_be_called_unused():
+    source = """
+    class Mine(Agent):
+        def __init__(self, task): self.unused = list(range(task.actions))
+        def policy(self, cue): return self.unused[0]
+    """
+    own_module(source, agent="Mine")
+    assert run_own(f"{SMALL} agent=mine env.means=[0,1]").one().estimate("regret").mean == 20

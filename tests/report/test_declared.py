@@ -1,18 +1,25 @@
 """An experiment file's `report:` section."""
 
 import re
+import shutil
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from support import overview, write
+from support import ROOT, overview, write
 
 import tftrun
 from tftrun.cli.main import main
+from tftrun.config.request import Request
+from tftrun.engine.users.workspace import importing_from
 from tftrun.report.fonts import fonts_for
 from tftrun.report.latex import escaped
 from tftrun.report.sections import sections_of
+from tftrun.runners.execute import Progress, Tally
+from tftrun.study.plan import plan_for
+from tftrun.study.session import Session
 
 STUDY = """
 runs: 20
@@ -162,3 +169,15 @@ def test_a_character_is_drawn_in_a_font_that_has_it_or_is_named():
 
 def test_latex_has_greek_as_symbols_and_other_scripts_as_they_are():
     assert escaped("δ_1 Мир 算法") == r"\ensuremath{\delta}\_1 Мир 算法"
+
+
+def test_the_example_paper_passes_every_check_and_is_a_fair_contest():
+    """It takes minutes to play, so it is only planned, at two of each world's sizes."""
+    text = (ROOT / "examples/paper.yaml").read_text()
+    write("paper.yaml", re.sub(r"((?:steps|arms)=\d+,\d+)\S*", r"\1", text))
+    shutil.copy(ROOT / "examples/wary.py", ".")
+    request = Request(["paper.yaml"])
+    with importing_from(request.composer.catalog.module_folders()):
+        cells = plan_for(Session(request, Progress(), Tally(), "paper")).known_cells()
+    grids = Counter(tuple(cell.names.values()) for cell in cells if cell.stage == "main_tuning")
+    assert list(grids.values()) == [12] * 24

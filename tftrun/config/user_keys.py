@@ -98,13 +98,19 @@ def _unused(specs: Mapping[str, Spec], built: Mapping[str, Part]) -> Iterator[tu
 
     for key, spec in specs.items():
         if key in built:
-            for name, reason in built[key].unused_among(readers).items():
+            for name, reason in _declared_unused(built[key], readers).items():
                 yield f"{key}.{name}", reason
             continue
         # This is a metric that was left out. Another that was built may use the same value.
         for name, value in spec.items():
             if name not in RESERVED and not is_spec(value) and (name, value) not in in_use:
                 yield f"{key}.{name}", "that metric does not apply to this cell"
+
+
+def _declared_unused(part: Part, readers: list[Part]) -> Mapping[str, str]:
+    """A user's class may have an attribute `unused` of its own, such as its unused arms."""
+    declared = part.unused_among(readers)
+    return declared if isinstance(declared, Mapping) else {}
 
 
 def _with_parents(keys: Iterable[str]) -> frozenset[str]:

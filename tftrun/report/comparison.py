@@ -126,16 +126,23 @@ def add_overall_ranking(findings: Findings, worlds: Iterable[World]) -> pd.DataF
     return findings.table("overall", table, f"{OVERALL_CAPTION} {left_out_overall(worlds)}".strip())
 
 
-def overall_ranking(worlds: list[World]) -> pd.DataFrame | None:
-    scored, agents = _scored(worlds)
-    if len(scored) < 2 or len(agents) < 2:
+def mean_ranks(worlds: list[World]) -> pd.Series | None:
+    """By agent, best first. With under two worlds or two agents, there are none."""
+    mean_regrets = _mean_regrets(*_scored(worlds))
+    if min(mean_regrets.shape) < 2:
         return None
-    mean_regrets = pd.DataFrame([_mean_regrets(world, agents) for world in scored])
-    mean_ranks = mean_regrets.rank(axis=1).mean().sort_values(kind="stable")
-    world_means = mean_regrets.mean(axis=1)
+    return mean_regrets.rank(axis=1).mean().sort_values(kind="stable")
+
+
+def overall_ranking(worlds: list[World]) -> pd.DataFrame | None:
+    ranks = mean_ranks(worlds)
+    if ranks is None:
+        return None
+    scored, agents = _scored(worlds)
+    world_means = _mean_regrets(scored, agents).mean(axis=1)
     scales = np.where(world_means > 0, world_means, 1)
     rows = []
-    for agent, rank in mean_ranks.items():
+    for agent, rank in ranks.items():
         score = _pooled_score(agent, scored, scales)
         rows.append({"agent": agent, "mean rank": rank} | score.columns("IQM"))
     return pd.DataFrame(rows)
@@ -163,8 +170,10 @@ def _scored(worlds: list[World]) -> tuple[list[World], list[str]]:
     return scored, [name for name in agents if all(name in world.rivals for world in scored)]
 
 
-def _mean_regrets(world: World, agents: list[str]) -> dict[str, float]:
-    return {agent: world.rivals[agent].estimate("regret").mean for agent in agents}
+def _mean_regrets(worlds: list[World], agents: list[str]) -> pd.DataFrame:
+    """A row for each world, and a column for each agent."""
+    rows = [[world.rivals[agent].estimate("regret").mean for agent in agents] for world in worlds]
+    return pd.DataFrame(rows, columns=agents)
 
 
 def _pooled_score(agent: str, worlds: list[World], scales: np.ndarray) -> Estimate:

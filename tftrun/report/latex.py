@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable
+from functools import cache
 
 from pylatexenc.latexencode import UnicodeToLatexEncoder
 
@@ -26,6 +27,7 @@ def escaped(text: str) -> str:
     return "".join(map(_escaped_character, unicodedata.normalize("NFC", " ".join(text.split()))))
 
 
+@cache
 def _escaped_character(character: str) -> str:
     if unicodedata.name(character, "").startswith("CYRILLIC"):
         return character

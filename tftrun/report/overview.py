@@ -8,6 +8,7 @@ import pandas as pd
 from tftrun.report.comparison import (
     OVERALL_CAPTION,
     left_out_overall,
+    mean_ranks,
     overall_ranking,
     ranking_rows,
     sentence,
@@ -201,9 +202,8 @@ class Overview:
 
 
 def _who_wins(worlds: list[World]) -> Iterator[str]:
-    overall = overall_ranking(worlds)
-    if overall is not None:
-        ranks = overall.set_index("agent")["mean rank"]
+    ranks = mean_ranks(worlds)
+    if ranks is not None:
         leaders = listed(ranks.index[ranks == ranks.min()])
         count = sum(world.has_regret for world in worlds)
         verb = "has" if (ranks == ranks.min()).sum() == 1 else "share"
