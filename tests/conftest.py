@@ -22,13 +22,20 @@ LONGEST_FILES = [
     "tests/replications/test_studies.py",
     "tests/runners/test_faults.py",
     "tests/runners/test_cluster.py",
-    "tests/store/test_folders.py",
-    "tests/diagnosis/test_diagnose.py",
     "tests/families/games/test_agents.py",
+    "tests/diagnosis/test_diagnose.py",
     "tests/engine/test_caches.py",
+    "tests/store/test_folders.py",
     "tests/engine/users/test_inputs.py",
+    "tests/engine/test_engine.py",
+    "tests/families/information/test_rules.py",
+    "tests/families/bandits/test_detectors.py",
+    "tests/engine/jit/test_compiled.py",
     "tests/test_install.py",
-    "tests/store/test_store.py",
+    "tests/engine/checks/test_independence.py",
+    "tests/report/test_comparison.py",
+    "tests/report/test_stages.py",
+    "tests/runners/test_capacity.py",
 ]
 """These start first, so that no core is left idle while another finishes one of them."""
 
