@@ -221,14 +221,15 @@ def test_a_study_that_fails_at_any_write_is_never_half_new(study, monkeypatch, c
 def test_any_file_is_deleted_or_truncated(study, harm):
     study(3)
     expected = contents("o")
-    for name in expected.keys() - {".lock"}:
+    for_the_user = [name for name in expected if name.endswith("config.yaml")]  # it holds no result
+    for name in expected.keys() - {".lock", *for_the_user}:
         harm(Path("o", name))
         if name != "claims.json":  # which is for other programs to read
             with pytest.raises(tftrun.InputError, match=Path(name).name):
                 tftrun.load("o")
         assert study(3) == 0
         assert contents("o") == expected
-    assert len(expected) == 9
+    assert len(expected) == 10
 
 
 def test_a_summary_that_is_garbled_but_still_json_is_made_again(study):

@@ -1,5 +1,6 @@
 """The errors that tftrun reports to its users, each as one line."""
 
+import sys
 from collections.abc import Iterable
 from difflib import get_close_matches
 from inspect import isfunction
@@ -75,6 +76,7 @@ def blame(cls: type, error: BaseException) -> str:
     bases = [cls, *(base for base in cls.__mro__ if not base.__module__.startswith("tftrun."))]
     methods = [each for base in bases for each in vars(base).values() if isfunction(each)]
     own_files = {method.__code__.co_filename for method in methods}  # a notebook has no module file
+    own_files.add(getattr(sys.modules.get(cls.__module__), "__file__", ""))
     own_frames = [frame for frame in frames if frame.filename in own_files]
     last = (own_frames or frames)[-1]
     where = f"{Path(last.filename).name}, line {last.lineno}"

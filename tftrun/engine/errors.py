@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from tftrun.core.errors import PolicyError as PolicyError
-
 
 class PartError(Exception):
     """The user's part cannot be trusted. The message names the class, the line and the fix."""

@@ -9,9 +9,10 @@ from types import CodeType
 import numpy as np
 
 from tftrun.core.arms import PolicyPart
+from tftrun.core.errors import PolicyError
 from tftrun.core.part import Part, is_built_in
 from tftrun.engine.block import Block
-from tftrun.engine.errors import PartError, PlayError, PolicyError, Position
+from tftrun.engine.errors import PartError, PlayError, Position
 from tftrun.engine.jit.layout import CompileError
 from tftrun.engine.lines import Line
 from tftrun.engine.parameters import classes_of

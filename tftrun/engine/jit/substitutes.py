@@ -6,9 +6,9 @@ from numba.core import types
 
 from tftrun.core.agent import Agent
 from tftrun.core.env import Env
+from tftrun.core.errors import PolicyError
 from tftrun.core.outcome import Feedback, Outcome, with_propensity
 from tftrun.core.types import Array
-from tftrun.engine.errors import PolicyError
 from tftrun.engine.jit.arms import version_for_arms
 from tftrun.engine.jit.step_log import version_for_log
 from tftrun.engine.loop import check_policy
