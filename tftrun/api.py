@@ -153,6 +153,8 @@ def carry_out(request: Request, progress: Progress, tally: Tally) -> tuple[Resul
 
 
 def _words(overrides: str | Path | Sequence[str | Path]) -> list[str]:
+    if isinstance(overrides, Mapping):
+        raise InputError('give the overrides as text, such as "drift=jumps runs=5", not as a dict')
     if isinstance(overrides, str):
         overrides = split(overrides)
     elif isinstance(overrides, Path):

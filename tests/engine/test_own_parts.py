@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import write
+from support import own_module, run_own, write
 
+import tftrun
 from tftrun.cli.main import main
 
 SOURCE = """\
@@ -151,3 +152,15 @@ def test_a_grid_written_as_a_list_is_one_grid():
     assert main(["report", "o"]) == 0
     (row,) = pd.read_csv("o/tables/tuning.csv", na_filter=False).to_dict("records")
     assert (row["chosen"], row["at the edge"]) == ("agent.explore.epsilon=0.3", "")
+
+
+@pytest.mark.parametrize("name", ["obsreve", "update"])
+def test_an_agent_whose_observe_has_another_name_is_refused(name):
+    source = f"""
+    class Mine(Agent):
+        def policy(self, cue): return 0
+        def {name}(self, outcome): pass
+    """
+    own_module(source, agent="Mine")
+    with pytest.raises(tftrun.InputError, match=f"Mine would never learn.* its '{name}'"):
+        run_own("agent=mine")

@@ -23,7 +23,8 @@ def test_a_study_that_is_far_too_short_reports_and_decides_nothing(study):
     assert len({claim["id"] for claim in claims}) == len(claims)
     assert {claim["verdict"] for claim in claims} == {"inconclusive"}
     page = Path("o/report.html").read_text()
-    assert page.index("Findings") < page.index("Claims") < page.index("Figures")
+    order = ["decide nothing", "<figure", "<nav", ">Claims</h2>", ">To reproduce</h2>"]
+    assert sorted(order, key=page.index) == order
 
 
 def verdicts(overrides):

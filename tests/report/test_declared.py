@@ -8,12 +8,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support import ROOT, overview, write
+from hypothesis import given
+from hypothesis import strategies as st
+from support import ROOT, overview, own_module, write
 
 import tftrun
 from tftrun.cli.main import main
 from tftrun.config.request import Request
 from tftrun.engine.users.workspace import importing_from
+from tftrun.report.figures import log_ticks
 from tftrun.report.fonts import fonts_for
 from tftrun.report.latex import escaped
 from tftrun.report.sections import sections_of
@@ -71,7 +74,7 @@ def test_the_declared_figures_and_tables_are_drawn_and_follow_an_edit(capsys):
         "| Peek (oracle) | 0 |",
     ]
     assert r"\textbf{0.75}" in Path("o/tables/rate.tex").read_text()
-    exponents = pd.read_csv("o/tables/exponents_steps.csv").set_index("agent").exponent
+    exponents = pd.read_csv("o/tables/growth_exponents.csv").set_index("agent").exponent
     assert exponents.to_dict() == pytest.approx({"Root": 0.5, "Half": 1})
     assert {path.name for path in Path("o/figures").glob("*.pdf")} == {"growth.pdf", "knob.pdf"}
     assert [inches(f"o/figures/{name}.pdf") for name in ("growth", "knob")] == [3.3, 6.9]
@@ -81,7 +84,7 @@ def test_the_declared_figures_and_tables_are_drawn_and_follow_an_edit(capsys):
     assert sorted(order, key=page.index) == order
     assert "It grows. Cumulative regret against Horizon" in page
     included = re.findall(r"\\(?:input|includegraphics){(.*?)}", Path("o/report.tex").read_text())
-    assert len(included) == 4
+    assert len(included) == 5
     assert all(Path("o", name).is_file() for name in included)
     assert set(pd.read_csv("o/tables/cpu_time.csv").query("stage == 'knob'")["played as"]) == {
         "Python"
@@ -93,7 +96,7 @@ def test_the_declared_figures_and_tables_are_drawn_and_follow_an_edit(capsys):
     assert findings.tables[levels.table].agent.tolist() == ["Rival (oracle)"]
 
     played = {path: path.stat().st_mtime_ns for path in Path("o/cells").rglob("*")}
-    declare("{figures: {curve: {agents: [Good], log: y}}}")
+    declare("{figures: {curve: {agents: [Good], x: agent, log: y}}}")
     assert main(["report"]) == 0
     assert [path.name for path in Path("o/figures").glob("*.pdf")] == ["curve.pdf"]
     assert played == {path: path.stat().st_mtime_ns for path in Path("o/cells").rglob("*")}
@@ -181,3 +184,28 @@ def test_the_example_paper_passes_every_check_and_is_a_fair_contest():
         cells = plan_for(Session(request, Progress(), Tally(), "paper")).known_cells()
     grids = Counter(tuple(cell.names.values()) for cell in cells if cell.stage == "main_tuning")
     assert list(grids.values()) == [12] * 24
+
+
+@given(st.floats(-8, 8), st.floats(0.001, 12), st.integers(2, 8))
+def test_a_log_axis_always_has_numbers_on_it(start, decades, most):
+    low, high = 10**start, 10 ** (start + decades)
+    ticks = log_ticks(low, high, most)
+    assert 2 <= len(ticks) <= most
+    assert low <= min(ticks) < max(ticks) <= high
+
+
+def test_a_report_says_that_its_file_or_its_agent_has_changed(undrawn, capsys):
+    own_module("class Mine(Agent):\n    def policy(self, cue): return 0")
+    study = "{runs: 1, steps: 2, compile: false, agents: {算法: agent=mine.Mine}}"
+    write("own/s.yaml", study)
+    results = tftrun.run("own/s.yaml workers=1")
+    with pytest.warns(UserWarning, match="compile it with lualatex"):
+        assert "fontspec" in results.report().with_suffix(".tex").read_text(encoding="utf-8")
+    assert main(["report"]) == 0
+    assert "hanged" not in capsys.readouterr().err
+    write("own/s.yaml", study.replace("runs: 1", "runs: 2"))
+    own_module("class Mine(Agent):\n    def policy(self, cue): return 1")
+    assert main(["report"]) == 0
+    said = capsys.readouterr().err
+    assert "s.yaml has changed" in said
+    assert "Changed since cells read it: mine.py" in said

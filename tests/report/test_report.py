@@ -1,6 +1,8 @@
 import re
 from pathlib import Path
 
+import pytest
+from matplotlib.colors import rgb_to_hsv, to_rgb
 from support import overview, write
 
 import tftrun
@@ -77,3 +79,11 @@ def test_no_other_series_looks_like_an_agent_or_like_a_users_colour():
     colours = {style.colour for style in chosen.values()}
     assert len(colours) == 4
     assert "#0072B2" not in colours  # the palette's own blue
+
+
+def test_beside_a_rival_an_agents_settings_are_shades_of_its_colour():
+    chosen = assign_styles([["a, c = 1", "a, c = 2", "b"]], ["a", "b"], {"a": "red"})
+    assert chosen["a, c = 1"].colour != chosen["a, c = 2"].colour
+    hues = [rgb_to_hsv(to_rgb(chosen[name].colour))[0] for name in ("a, c = 1", "a, c = 2", "b")]
+    assert hues[:2] == [0, 0]
+    assert hues[2] == pytest.approx(0.56, abs=0.01)

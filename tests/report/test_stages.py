@@ -200,6 +200,22 @@ def test_a_formula_over_a_files_variables_is_a_line_for_each_constant():
 
 def test_many_cells_that_fail_alike_get_one_line(capsys):
     own_agent("raise KeyError('slip')", mark="")
-    assert main(f"-cd own -m agent=mine seed=range(5) {TINY} workers=1".split()) == 1
+    assert main(f"-cd own -m agent=mine seed=range(13) {TINY} workers=1".split()) == 1
     (line,) = capsys.readouterr().err.splitlines()
-    assert line.startswith("tftrun: 5 cells failed alike, the first of them: seed=0: ")
+    assert line.startswith("tftrun: 13 cells failed alike, the first of them: seed=0: ")
+
+
+def test_an_oracle_is_listed_and_never_wins():
+    findings = overview(tftrun.run(f"{TINY} workers=1 agent=oracle,ucb,kalman drift=none,jumps"))
+    assert not any("oracle has" in sentence for sentence in findings.analysis.summary)
+    assert set(findings.tables["overall"].agent) == {"ucb", "kalman"}
+    assert "since they see the truth: oracle." in findings.analysis.captions["overall"]
+    assert findings.tables["ranking"].verdict.tolist()[2::3] == ["oracle", "oracle"]
+    assert "oracle" in set(rows_of(findings, "regret").agent)
+
+
+def test_an_agents_key_needs_an_effect_in_only_one_world_of_its_stage():
+    agents = "agents: {TS: agent=thompson agent.sigma=0.4}"
+    assert len(run_study(f"worlds: {{A: env=bernoulli, B: env=bandit}}\n{agents}")) == 2
+    with pytest.raises(tftrun.InputError, match=r"agents\.TS: agent\.sigma would have no effect"):
+        run_study(f"worlds: {{A: env=bernoulli}}\n{agents}")

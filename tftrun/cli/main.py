@@ -23,7 +23,7 @@ _OWN_PARTS = re.compile(
     rf"^(--config-|-c[dnp])|{_FILE}|_target_|^\+*(env|drift|agent|metrics)[\w/]*=.*\w[.:]\w"
 )
 """A word that may bring in the user's classes: a config folder, a file, or a class itself."""
-_MOST_ALIKE = 4
+_MOST_ALIKE = 12
 
 
 class _Parser(argparse.ArgumentParser):

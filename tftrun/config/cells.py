@@ -31,11 +31,15 @@ _CHECKED_PATHS = 1000
 """How many runs' drifts are shown, before any plays, to an environment that may refuse them."""
 
 
-def sweep(composer: Composer, settings: dict[str, Setting]) -> Iterator[Cell]:
+def sweep(
+    composer: Composer, settings: dict[str, Setting], ignored: IgnoredKeys | None = None
+) -> Iterator[Cell]:
+    """A caller that passes `ignored` has it refuse once all of its sweeps are made."""
     added = added_keys(settings)
     typed = [key for key, setting in settings.items() if not setting.in_file]
     experiment = "" if composer.file.study else composer.file.label  # a study names its own
-    maker = _CellMaker(composer)
+    maker = _CellMaker(composer, ignored or IgnoredKeys())
+    maker.ignored.sweeps += 1
     written: dict[str, Path] = {}
     with naming_the_file(experiment, typed, written):
         for values in expand(settings):
@@ -43,15 +47,16 @@ def sweep(composer: Composer, settings: dict[str, Setting]) -> Iterator[Cell]:
             written |= draft.written
             axes = {key: values[key] for key, setting in settings.items() if setting.swept}
             yield maker.cell(draft, UserKeys(composer.catalog, draft, values)).tagged(axes=axes)
-        maker.ignored.refuse()
+        if ignored is None:
+            maker.ignored.refuse()
 
 
 class _CellMaker:
     """Makes the cells of one sweep."""
 
-    def __init__(self, composer: Composer) -> None:
+    def __init__(self, composer: Composer, ignored: IgnoredKeys) -> None:
         self.composer = composer
-        self.ignored = IgnoredKeys()
+        self.ignored = ignored
         self.converter = UnitConverter()
 
     def cell(self, draft: Draft, user_keys: UserKeys) -> Cell:

@@ -29,6 +29,8 @@ Values = Mapping[str, object]
 
 REQUIRED_GROUPS = ("env", "drift", "agent", "metrics")
 """These cannot be set to null."""
+SHARED_KEYS = ("runs", "steps", "seed", "points", "traces", "log", "compile")
+"""The keys of a study's command that apply to all of its cells."""
 LAUNCH_KEYS = ("workers", "out")
 """Keys that say how a command runs, and leave its results alone."""
 SECTIONS = ("hydra", "report", AS_PLAYED)

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated
@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 from tftrun.config.asked import Asked
 from tftrun.config.blame import naming_the_file
 from tftrun.config.catalog import Catalog, may_name_a_class
-from tftrun.config.compose import LAUNCH_KEYS, Composer, Draft
+from tftrun.config.compose import LAUNCH_KEYS, SHARED_KEYS, Composer, Draft
 from tftrun.config.experiment_file import is_file_name, open_folders, read_experiment
 from tftrun.config.hydra_adapter import as_override_value
 from tftrun.config.hydra_keys import (
@@ -49,6 +49,17 @@ class _LaunchKeys(BaseModel):
     out: Annotated[str, Field(min_length=1)] | None = None
 
 
+def check_study_keys(keys: Iterable[str]) -> None:
+    """A study takes only a few keys from the command, since its file sets the rest."""
+    allowed = SHARED_KEYS + LAUNCH_KEYS
+    for key in keys:
+        if key not in allowed and role_of(key) != "study":
+            raise InputError(
+                f"a study sets its own {key}, so edit its file; from the command it takes "
+                f"{', '.join(allowed)} and study.*"
+            )
+
+
 class Request:
     """A command's overrides, read and checked. Making one runs nothing and writes nothing.
 
@@ -69,6 +80,9 @@ class Request:
         self.agents = {name: split(line) for name, line in agents.items()}
         typed_keys = from_command([text for text in overrides if is_for_hydra(text)])
         overrides = [text for text in overrides if not is_for_hydra(text)]
+
+        if self.composer.file.study:
+            check_study_keys(map(key_of, overrides))
 
         with self._workspace(overrides):
             self._typed = parse(overrides, self.composer)

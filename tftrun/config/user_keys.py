@@ -12,7 +12,7 @@ from tftrun.core.errors import InputError
 from tftrun.core.part import Part, parts_within
 from tftrun.engine.assemble import Parts
 from tftrun.engine.parameters import RESERVED
-from tftrun.store.cell import Config, Spec, is_of_world, is_spec, settings
+from tftrun.store.cell import Config, Spec, is_of_world, is_spec, role_of, settings
 from tftrun.store.config_file import AS_PLAYED
 
 
@@ -48,9 +48,15 @@ class UserKeys:
 
 
 class IgnoredKeys:
-    """Refuses a user's key that has no effect in any of a sweep's cells with the same options."""
+    """Refuses a user's key that has no effect in any of a sweep's cells with the same options.
 
-    def __init__(self) -> None:
+    With `across_worlds`, as for an agent of a study's stage, an instance takes in several sweeps,
+    and the agent's keys need an effect in only one of their worlds.
+    """
+
+    def __init__(self, across_worlds: bool = False) -> None:
+        self.across_worlds = across_worlds
+        self.sweeps = 0
         self._used: set[tuple[str, str]] = set()
         self._ignored: dict[tuple[str, str], str] = {}
 
@@ -58,9 +64,12 @@ class IgnoredKeys:
         self, specs: Mapping[str, Spec], built: Mapping[str, Part], user_keys: UserKeys
     ) -> None:
         """Take in one cell: its specs and the parts built from them, both by key."""
-        options = json.dumps([spec.get("name") for spec in specs.values()])
+        names = {key: spec.get("name") for key, spec in specs.items()}
+        of_agent = json.dumps([name for key, name in names.items() if role_of(key) == "agent"])
+        of_cell = json.dumps([self.sweeps, *names.values()])
         reasons = dict(_unused(specs, built))
         for part_key, spec in specs.items():
+            options = of_agent if self.across_worlds and role_of(part_key) == "agent" else of_cell
             for name in spec:
                 key = f"{part_key}.{name}"
                 if key not in reasons:

@@ -34,6 +34,8 @@ def _first_problem(error: ValidationError, model: type[BaseModel], prefix: str) 
     reason = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
     if problem["type"] == "model_type":  # pydantic would name a class of ours
         reason = "should hold keys and values"
+    if problem["type"] == "string_type" and isinstance(problem["input"], bool):
+        reason = "YAML reads on, off, yes and no as true or false; put the text in quotes"
     return f"{key}={_brief(problem['input'])}: {reason}"
 
 

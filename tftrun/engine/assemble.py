@@ -18,6 +18,7 @@ from tftrun.core.task import Task
 from tftrun.core.types import Rng
 from tftrun.engine.builder import Builder, Kind, refusing, title
 from tftrun.engine.matching import Providers
+from tftrun.engine.misnamed import refuse_misnamed_observe
 from tftrun.engine.parameters import (
     arguments,
     capability_arguments,
@@ -137,6 +138,7 @@ class _Assembly:
         """The learner, and what plays: the learner itself, or the wrappers around it."""
         spec = self.specs["agent"]
         agent = self._build_suited(spec, "agent", Agent, supplies)
+        refuse_misnamed_observe(type(agent))
         actor = self.builder.wrap(agent, spec, "agent", supplies)
         in_world = self.providers.copy()
         self.providers.add(agent)

@@ -20,11 +20,17 @@ OVERALL_CAPTION = (
 )
 
 
+def contestants(rivals: Mapping[str, StoredCell]) -> dict[str, StoredCell]:
+    """Oracles are a standard for the others, and compete only where there are no others."""
+    learners = {name: cell for name, cell in rivals.items() if not cell.summary.oracle}
+    return learners or dict(rivals)
+
+
 def standings(world: World) -> dict[str, Standing]:
-    """Each agent's standing, best first: by regret, or by reward if the world has no regret."""
+    """Each contestant's standing, best first: by regret, or by reward if there is no regret."""
     if world.has_regret:
-        return standings_by(world.rivals, "regret", lowest_is_best=True)
-    return standings_by(world.rivals, "reward", lowest_is_best=False)
+        return standings_by(contestants(world.rivals), "regret", lowest_is_best=True)
+    return standings_by(contestants(world.rivals), "reward", lowest_is_best=False)
 
 
 def standings_by(
@@ -59,28 +65,33 @@ def sentence(world: World, ranked: dict[str, Standing]) -> str:
 
 
 def ranking_rows(world: World, ranked: dict[str, Standing]) -> pd.DataFrame:
-    """A row for each agent in this world, best first."""
+    """A row for each agent in this world, best first, and then for each oracle."""
     runs_differ = len({cell["runs"] for cell in world.rivals.values()}) > 1
+    ranks = {name: rank for rank, name in enumerate(ranked, 1)}
     rows = []
-    for rank, (name, standing) in enumerate(ranked.items(), 1):
+    for name in dict.fromkeys([*ranked, *world.rivals]):
         cell = world.rivals[name]
-        row: dict[str, object] = {"world": world.name, "rank": rank, "agent": name}
+        row: dict[str, object] = {"world": world.name, "rank": ranks.get(name), "agent": name}
         if runs_differ:
             row["runs"] = cell["runs"]
         if world.has_regret:
-            row |= standing.loss.columns("regret")
+            row |= cell.sample("regret").interval().columns("regret")
             row["95th percentile"] = cell.runs.regret.quantile(0.95)
         else:
             row |= cell.estimate("reward").columns("reward")
+        if name not in ranked:
+            rows.append(row | {"verdict": "oracle"})
+            continue
+        standing = ranked[name]
         row |= standing.behind.columns("behind")
-        if rank == 1:
+        if ranks[name] == 1:
             row[P_VALUE] = None
             row["verdict"] = "lowest" if world.has_regret else "highest"
         else:
             row[P_VALUE] = standing.p
             row["verdict"] = "worse" if standing.clear else "no clear difference"
         rows.append(row)
-    return pd.DataFrame(rows)
+    return pd.DataFrame(rows).astype({"rank": "Int64", P_VALUE: float})
 
 
 def add_overall_ranking(findings: Findings, worlds: Iterable[World]) -> pd.DataFrame | None:
@@ -94,8 +105,8 @@ def add_overall_ranking(findings: Findings, worlds: Iterable[World]) -> pd.DataF
     findings : Findings
         Where the table goes. The report prints it.
     worlds : iterable of World
-        As `worlds` gives them. Those without regret are left out. The caption names them, and
-        any agent that did not play in all the others.
+        As `worlds` gives them. Those without regret are left out. The caption names them, any
+        oracles, and any agent that did not play in all the others.
 
     Returns
     -------
@@ -153,20 +164,23 @@ def left_out_overall(worlds: list[World]) -> str:
     scored, agents = _scored(worlds)
     if len(scored) < 2:
         return ""
-    absent = [name for world in scored for name in world.rivals if name not in agents]
+    absent = [name for world in scored for name in contestants(world.rivals) if name not in agents]
+    oracles = [name for world in scored for name in world.rivals if name not in agents + absent]
     unscored = [world.name for world in worlds if not world.has_regret]
     sentences = []
     if absent:
         sentences.append(f"Not ranked overall, for want of some worlds: {listed(absent)}.")
+    if oracles:
+        sentences.append(f"Not ranked, since they see the truth: {listed(oracles)}.")
     if unscored:
         sentences.append(f"Not counted overall, since they have no regret: {listed(unscored)}.")
     return " ".join(sentences)
 
 
 def _scored(worlds: list[World]) -> tuple[list[World], list[str]]:
-    """The worlds that have regret, and the agents that played in all of those."""
+    """The worlds that have regret, and the contestants that played in all of those."""
     scored = [world for world in worlds if world.has_regret]
-    agents = dict.fromkeys(name for world in scored for name in world.rivals)
+    agents = dict.fromkeys(name for world in scored for name in contestants(world.rivals))
     return scored, [name for name in agents if all(name in world.rivals for world in scored)]
 
 

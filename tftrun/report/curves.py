@@ -93,6 +93,8 @@ def curve_figure(
     panel.layers[0].markers = True
 
     caption = f"{label}: the mean over runs, with its 95% interval."
+    if any(cell.summary.replayed for cell in cells):
+        caption += " On a recording, it covers only the agents' own randomness."
     if widest:
         caption += f" Noisy curves are moving averages over up to {widest:,} steps."
     if lacking:

@@ -9,6 +9,7 @@ from tftrun.report.labels import declared_settings, swept_keys
 from tftrun.report.scoreboard import needs_direction
 from tftrun.store.cell import Tags
 from tftrun.store.declaration import (
+    AGENT,
     STEP,
     Declaration,
     DeclaredFigure,
@@ -44,7 +45,6 @@ class Outline(NamedTuple):
 
 
 def check_declaration(stored: StoredDeclaration, cells: Sequence[Outline]) -> None:
-    """A study's own figures may have any names in them, so its labels are not checked."""
     declaration = stored.report
     first_stage = stored.first_stage
     by_stage = defaultdict(list)
@@ -58,7 +58,7 @@ def check_declaration(stored: StoredDeclaration, cells: Sequence[Outline]) -> No
         key = f"report.tables.{name}"
         _check_table(key, table, _chosen(key, table, by_stage, first_stage))
     _check_colours(declaration.colours)
-    if not stored.has_own_figures:
+    if stored.names_must_exist:
         _check_names(declaration, cells)
 
 
@@ -96,9 +96,9 @@ def _check_figure(
         raise InputError(f"{key}.ylim must go from a lower number to a higher")
     if plot.ylim and plot.ylim[0] <= 0 and "y" in (plot.log or ""):
         raise InputError(f"{key}.ylim must lie above 0 on a log axis")
+    if plot.fit and plot.x in (STEP, AGENT):
+        raise InputError(f"{key}.fit needs a swept key for x, such as steps")
     if plot.x == STEP:
-        if plot.fit:
-            raise InputError(f"{key}.fit needs a swept key for x, such as steps")
         curves = {name for cell in cells for name in cell.recorded.curves}
         _refuse_unknown(f"{key}.y", filter(None, [plot.y]), curves, "a curve")
         return
@@ -107,10 +107,10 @@ def _check_figure(
         raise InputError(f"{key}.smooth is only for curves, whose x is {STEP}")
     check_column(f"{key}.y", plot.y, cells)
     swept = _swept(cells)
-    if plot.x not in swept:
+    if plot.x not in [AGENT, *swept]:
         own_stages = {cell.tags.stage or "" for cell in cells}
         sweeping = [stage for stage, others in by_stage.items() if plot.x in _swept(others)]
-        hint = suggestion(plot.x, [STEP, *swept])
+        hint = suggestion(plot.x, [STEP, AGENT, *swept])
         if sweeping and own_stages.isdisjoint(sweeping):
             hint = f"set stage to {' or '.join(sweeping)}"
         raise InputError(f"{key}.x: none of its agents and worlds sweeps '{plot.x}'; {hint}")

@@ -26,7 +26,7 @@ class _File(BaseModel):
 class Current(NamedTuple):
     stored: StoredDeclaration
     problem: str = ""
-    """Why it is not the one that now stands in the file."""
+    """Says so if the file's experiment is no longer the one that was played."""
 
 
 def pointing_to(file: Path, stored: StoredDeclaration, out: Path) -> StoredDeclaration:
@@ -60,18 +60,17 @@ def _with_edits(stored: StoredDeclaration, study: str, manifest: Manifest, out: 
         edited = stored.model_copy(update={"report": read_section(section)})
     except InputError as error:
         raise InputError(f"{portable(file)}: {error}") from None
+    is_outdated = experiment != stored.experiment
+    outdated = f"{file.name} has changed since these cells were played, so run it again."
     try:
         if edited != stored:
             check_declaration(edited, _outlines(manifest, study, out))
     except InputError as error:
-        if experiment == stored.experiment:
+        if not is_outdated:
             raise InputError(f"{portable(file)}: {error}") from None
-        return Current(
-            stored,
-            f"{file.name} has changed since these cells were played, and its report section no "
-            f"longer fits them, so the earlier one is used. Run it again to update them. ({error})",
-        )
-    return Current(edited)
+        misfit = f"Its report section no longer fits them, so the earlier one is used: {error}"
+        return Current(stored, f"{outdated} {misfit}")
+    return Current(edited, outdated if is_outdated else "")
 
 
 def _read(file: Path) -> tuple[object, str]:

@@ -5,25 +5,21 @@ from tftrun.report.labels import listed, swept_among
 from tftrun.report.names import add_figure
 from tftrun.report.overview import score_of
 from tftrun.report.scoreboard import add_scoreboard
-from tftrun.report.sensitivity import line_figure, points_along
+from tftrun.report.sensitivity import agents_figure, line_figure, points_along
 from tftrun.report.stages import Stage, in_order
 from tftrun.report.wording import InWords
 from tftrun.report.worlds import named_worlds
 from tftrun.store.cell import TUNING_SUFFIX
-from tftrun.store.declaration import STEP, DeclaredFigure, Exhibit, StoredDeclaration
+from tftrun.store.declaration import AGENT, STEP, DeclaredFigure, Exhibit, StoredDeclaration
 from tftrun.store.findings import Figure, Findings
 from tftrun.store.stored_cell import StoredCell
 
 
-def add_declared(findings: Findings, stages: list[Stage], stored: StoredDeclaration) -> None:
-    """One whose cells are missing is named in a sentence instead."""
-    declaration = stored.report
-    wording = InWords(declaration.labels)
-    by_stage = {stage.name + TUNING_SUFFIX: stage.trials for stage in stages}
-    by_stage |= {stage.name: stage.cells for stage in stages}
-
-    for name, table in declaration.tables.items():
-        cells = _chosen(table, by_stage.get(table.stage or stored.first_stage, []))
+def add_declared_tables(findings: Findings, stages: list[Stage], stored: StoredDeclaration) -> None:
+    """One whose cells are missing is named in a sentence instead. So is such a figure."""
+    wording = InWords(stored.report.labels)
+    for name, table in stored.report.tables.items():
+        cells = _chosen(table, stages, stored.first_stage)
         worlds = named_worlds(cells, wording)
         column = table.column or score_of(worlds)
         if any(column in cell.summary.metrics for cell in cells):
@@ -31,11 +27,18 @@ def add_declared(findings: Findings, stages: list[Stage], stored: StoredDeclarat
         else:
             findings.say(f"The table {name} is left out: no finished cell has its {column}.")
 
-    for name, plot in declaration.figures.items():
-        cells = _chosen(plot, by_stage.get(plot.stage or stored.first_stage, []))
+
+def add_declared_figures(
+    findings: Findings, stages: list[Stage], stored: StoredDeclaration
+) -> None:
+    wording = InWords(stored.report.labels)
+    for name, plot in stored.report.figures.items():
+        cells = _chosen(plot, stages, stored.first_stage)
         column = plot.y or score_of(named_worlds(cells, wording))
-        draw = _curves if plot.x == STEP else _lines
-        figure = draw(findings, cells, plot, column, wording)
+        if plot.x == STEP:
+            figure = _curves(findings, cells, plot, column, wording)
+        else:
+            figure = _means(findings, cells, plot, column, wording, name)
         if figure is None:
             findings.say(f"The figure {name} is left out: no finished cells have its {column}.")
             continue
@@ -47,8 +50,11 @@ def add_declared(findings: Findings, stages: list[Stage], stored: StoredDeclarat
         add_figure(findings, name, figure)
 
 
-def _chosen(exhibit: Exhibit, cells: list[StoredCell]) -> list[StoredCell]:
+def _chosen(exhibit: Exhibit, stages: list[Stage], first_stage: str) -> list[StoredCell]:
     """The agents and worlds that it lists come in the order of its lists."""
+    by_stage = {stage.name + TUNING_SUFFIX: stage.trials for stage in stages}
+    by_stage |= {stage.name: stage.cells for stage in stages}
+    cells = by_stage.get(exhibit.stage or first_stage, [])
     shown = [cell for cell in cells if exhibit.shows(cell.world, cell.agent)]
     return in_order(shown, [*exhibit.worlds, *exhibit.agents])
 
@@ -65,14 +71,22 @@ def _curves(
     return figure
 
 
-def _lines(
-    findings: Findings, cells: list[StoredCell], plot: DeclaredFigure, column: str, wording: InWords
+def _means(
+    findings: Findings,
+    cells: list[StoredCell],
+    plot: DeclaredFigure,
+    column: str,
+    wording: InWords,
+    name: str,
 ) -> Figure | None:
-    points = points_along(cells, wording, plot.x)
+    points = points_along(cells, wording, *([] if plot.x == AGENT else [plot.x]))
     measured = [point for point in points if column in point.cell.summary.metrics]
-    if plot.x not in swept_among(point.cell for point in measured):
+    if measured and plot.x == AGENT:
+        figure = agents_figure(findings, measured, plot, column, wording)
+    elif plot.x in swept_among(point.cell for point in measured):
+        figure = line_figure(findings, measured, plot, column, wording, f"{name}_exponents")
+    else:
         return None
-    figure = line_figure(findings, measured, plot, column, wording)
     lacking = [f"{point.agent} in {point.world}" for point in points if point not in measured]
     if lacking:
         figure.caption += f" It is not recorded for {listed(lacking)}."

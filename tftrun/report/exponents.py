@@ -14,10 +14,8 @@ from tftrun.stats.power_law import PowerLaw, fit_power_law
 from tftrun.store.findings import Findings, Layer
 from tftrun.store.stored_cell import StoredCell
 
-_METHOD = (
-    "least squares on the logarithms. The 95% interval of an exponent allows for the runs' noise, "
-    "and not for any bend in the points."
-)
+_METHOD = "least squares on the logarithms."
+_ON_INTERVALS = " An exponent's 95% interval allows for the runs' noise, and not for any bend."
 _POINTS_ON_A_FIT = 32
 
 
@@ -27,6 +25,7 @@ def add_fits(
     points: Iterable[tuple[str, str, StoredCell]],
     key: str,
     column: str,
+    table_name: str,
 ) -> tuple[list[Layer], str]:
     """Fit the cells of each world and agent, and print the table of exponents.
 
@@ -36,7 +35,7 @@ def add_fits(
     for world, agent, cell in points:
         lines[world, agent].append(cell)
 
-    exponents = []
+    exponents: list[dict[str, object]] = []
     curves = []
     unfitted = []
     for (world, agent), cells in lines.items():
@@ -56,12 +55,15 @@ def add_fits(
         caption = f" Not fitted, for want of two points or of all above 0: {listed(unfitted)}."
     if not curves:
         return [means], caption
-    about = f"{column} ≈ factor · {key}^exponent, by {_METHOD}"
-    print_table(findings, f"exponents_{key}", pd.DataFrame(exponents), about)
+    table = pd.DataFrame(exponents)
+    has_intervals = np.isfinite(table.exponent_high).any()
+    method = _METHOD + (_ON_INTERVALS if has_intervals else "")
+    about = f"{column} ≈ factor · {key}^exponent, by {method}"
+    print_table(findings, table_name, table, about)
     name = add_table(findings, f"fits_{key}", pd.concat(curves))
     fits = Layer(mark="line", table=name, x="x", y="y", by="agent", note="Exponent")
     layers = [means.model_copy(update={"mark": "points"}), fits]
-    return layers, f" The lines are power laws, fitted by {_METHOD}{caption}"
+    return layers, f" The lines are power laws, fitted by {method}{caption}"
 
 
 def _fit(cells: list[StoredCell], key: str, column: str) -> PowerLaw | None:
@@ -74,8 +76,9 @@ def _fit(cells: list[StoredCell], key: str, column: str) -> PowerLaw | None:
 
 
 def _text(exponent: Estimate) -> str:
-    """To two decimals, so that a panel's exponents line up. The radius is rounded up."""
+    """To two decimals, so that a panel's exponents line up, unless the radius needs three."""
     radius = exponent.high - exponent.mean
     if not math.isfinite(radius):
         return f"{exponent.mean:z.2f}"
-    return f"{exponent.mean:z.2f} ± {math.ceil(round(100 * radius, 6)) / 100:.2f}"
+    decimals = 3 if radius < 0.005 else 2
+    return f"{exponent.mean:z.{decimals}f} ± {radius:.{decimals}f}"

@@ -16,7 +16,7 @@ from matplotlib import figure as mpl_figure
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import FixedLocator, MaxNLocator, NullFormatter
 
 from tftrun.report.figure_checks import selected_rows
 from tftrun.report.fonts import pdf_font_type
@@ -66,6 +66,11 @@ class _Layout(NamedTuple):
     def characters(self, inches: float) -> int:
         """About how many fit in this length."""
         return max(8, int(inches * _POINTS_PER_INCH / (_CHARACTER_WIDTH * self.font_size)))
+
+    @property
+    def across(self) -> int:
+        """The characters that fit across a panel, beside the numbers on its vertical axis."""
+        return self.characters(self.width / self.columns - 0.45)
 
 
 def series_names(figure: Figure, tables: Mapping[str, pd.DataFrame]) -> list[str]:
@@ -138,19 +143,21 @@ def _draw(
 ) -> mpl_figure.Figure:
     figure = mpl_figure.Figure(layout="constrained")
     legend: dict[str, Artist] = {}
+    row_height = layout.row_height
     black_styles: dict[str, SeriesStyle] = {}
     for number, panel in enumerate(_lettered(description.panels, layout.columns), 1):
         axes = figure.add_subplot(layout.rows, layout.columns, number)
         canvas = Canvas(axes, panel, styles, black_styles)
         for layer in panel.layers:
             canvas.draw(layer, tables)
-        _add_notes(canvas)
-        _label_axes(canvas, layout)
+        above = _add_notes(canvas, layout)
+        _label_axes(canvas, layout, above)
+        row_height = max(row_height, layout.row_height + above)
         legend |= canvas.legend
 
     legend_lines = _add_legend(figure, legend, layout)
     legend_height = 1.6 * layout.font_size / _POINTS_PER_INCH * legend_lines
-    figure.set_size_inches(layout.width, layout.row_height * layout.rows + legend_height)
+    figure.set_size_inches(layout.width, row_height * layout.rows + legend_height)
     return figure
 
 
@@ -192,65 +199,84 @@ def _width_of(text: str) -> int:
     return sum(2 if unicodedata.east_asian_width(each) in "WF" else 1 for each in text)
 
 
-def _add_notes(canvas: Canvas) -> None:
-    """List them at the top of the panel, in room that is added above the data."""
+def _add_notes(canvas: Canvas, layout: _Layout) -> float:
+    """List them beside the panel or, if that is narrow, above it. Return the inches added above."""
     if not canvas.notes:
-        return
-    axes = canvas.axes
-    columns = 2 if len(canvas.notes) > 3 else 1
-    lines = 1 + math.ceil(len(canvas.notes) / columns)
-    scale = axes.yaxis.get_transform()
-    low, high = scale.transform(axes.get_ylim())
-    axes.set_ylim(*scale.inverted().transform([low, high + 0.13 * lines * (high - low)]))
+        return 0
     handles, texts = zip(*canvas.notes, strict=True)
-    compact = {"handlelength": 0.8, "columnspacing": 0.8, "labelspacing": 0.2, "borderaxespad": 0.1}
-    axes.legend(
+    entry_width = max(map(len, texts)) + 2
+    place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+    inches = 0.0
+    if layout.across < 3 * entry_width:
+        columns = max(1, layout.across // entry_width)
+        place = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "ncols": columns}
+        lines = 1 + math.ceil(len(texts) / columns)
+        inches = 1.15 * lines * layout.font_size / _POINTS_PER_INCH
+    canvas.axes.legend(
         handles,
         texts,
         title=canvas.notes_title,
-        loc="upper left",
-        alignment="left",
-        ncols=columns,
         fontsize="small",
         title_fontsize="small",
-        **compact,
+        handlelength=0.8,
+        columnspacing=0.8,
+        labelspacing=0.25,
+        borderaxespad=0.1,
+        borderpad=0.1,
+        **place,
     )
+    return inches
 
 
-def _label_axes(canvas: Canvas, layout: _Layout) -> None:
+def _label_axes(canvas: Canvas, layout: _Layout, inches_above: float) -> None:
     """Set the panel's title, labels, ticks and limits."""
     axes = canvas.axes
     panel = canvas.panel
-    across = layout.characters(0.87 * layout.width / layout.columns)
-    axes.set(
-        title=textwrap.fill(panel.title, across),
-        xlabel=textwrap.fill(panel.xlabel, across),
-        ylabel=textwrap.fill(panel.ylabel, layout.characters(layout.row_height)),
-    )
+    gap = mpl.rcParams["axes.titlepad"] + _POINTS_PER_INCH * inches_above
+    axes.set_title(textwrap.fill(panel.title, layout.across + 3), pad=gap)
+    axes.set_xlabel(textwrap.fill(panel.xlabel, layout.across + 3))
+    axes.set_ylabel(textwrap.fill(panel.ylabel, layout.characters(layout.row_height)))
     if panel.ylim:
         axes.set_ylim(panel.ylim)
+    across = layout.across * 3 // 4 if canvas.notes and not inches_above else layout.across
     if "x" in panel.log:
-        _set_log_ticks(axes.xaxis, most=max(3, across // 7))
+        _set_log_ticks(axes.xaxis, most=max(2, across // 7))
     if "y" in panel.log:
-        _set_log_ticks(axes.yaxis, most=8)
-    if panel.xticks and 7 * len(panel.xticks) <= across:
-        axes.set_xticks(panel.xticks, [PLAIN_NUMBERS(tick) for tick in panel.xticks])
+        _set_log_ticks(axes.yaxis, most=7)
+    texts = [PLAIN_NUMBERS(tick) for tick in panel.xticks]
+    if texts and len(texts) * (max(map(len, texts)) + 1) <= across:
+        axes.set_xticks(panel.xticks, texts)
         axes.set_xticks([], minor=True)
     if canvas.categories:
         _set_category_ticks(axes, list(canvas.categories), across)
 
 
 def _set_log_ticks(axis: Axis, most: int) -> None:
-    """As many as fit of 1, 2, 5, 10 and so on. A narrow range gets evenly spaced numbers."""
     low, high = sorted(axis.get_view_interval())
-    decades = math.log10(high / low)
-    if decades < 0.6:
-        axis.set_major_locator(MaxNLocator(min(most, 4)))
-    else:
-        per_decade = [subs for subs in ((1, 2, 5), (1, 3)) if len(subs) * decades <= most]
-        axis.set_major_locator(LogLocator(subs=per_decade[0] if per_decade else (1,)))
+    if high < 1.001 * low:  # one value, up to rounding
+        low, high = low / 1.5, high * 1.5
+        axis.set_view_interval(low, high)
+    axis.set_major_locator(FixedLocator(log_ticks(low, high, most)))
     axis.set_major_formatter(PLAIN_NUMBERS)
     axis.set_minor_formatter(NullFormatter())
+
+
+def log_ticks(low: float, high: float, most: int) -> list[float]:
+    """At least two round numbers in the range, and if possible no more than `most`.
+
+    Matplotlib's own choice can be none at all in a small panel.
+    """
+    decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    choices = []
+    for digits in ((1,), (1, 3), (1, 2, 5)):
+        choices.append([digit * 10.0**decade for decade in decades for digit in digits])
+    choices += [list(MaxNLocator(count).tick_values(low, high)) for count in (4, 10)]
+    within = [[tick for tick in ticks if low <= tick <= high] for ticks in choices]
+    logarithmic = [ticks for ticks in within[:3] if 2 <= len(ticks) <= most]
+    if logarithmic:
+        return logarithmic[-1]
+    ticks = next(ticks for ticks in within if len(ticks) >= 2)
+    return ticks[:: math.ceil(len(ticks) / most)]
 
 
 def _set_category_ticks(axes: Axes, names: list[str], characters: int) -> None:

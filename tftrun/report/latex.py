@@ -1,7 +1,8 @@
 """Text for LaTeX, and report.tex: the paper's figures and tables, with their captions."""
 
+import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 from pylatexenc.latexencode import UnicodeToLatexEncoder
@@ -10,8 +11,7 @@ from tftrun.store.declaration import ONE_COLUMN, TWO_COLUMNS
 
 _ENCODER = UnicodeToLatexEncoder(unknown_char_warning=False)
 _PREAMBLE = rf"""\documentclass[twocolumn]{{article}}
-\usepackage[T1]{{fontenc}}
-\usepackage{{graphicx,mathptmx}}
+\usepackage{{graphicx}}
 \usepackage[letterpaper,textwidth={TWO_COLUMNS}in,textheight=9in]{{geometry}}
 \setlength{{\columnsep}}{{{TWO_COLUMNS - 2 * ONE_COLUMN:.1f}in}}
 \newcommand{{\shrunk}}[1]{{\resizebox{{\ifdim\width>\linewidth\linewidth\else\width\fi}}{{!}}{{#1}}}}
@@ -49,8 +49,24 @@ def heading(title: str, sentences: Iterable[str]) -> str:
     return "\n\n".join([rf"\section*{{{escaped(title)}}}", *map(escaped, sentences)])
 
 
-def document(blocks: Iterable[str]) -> str:
-    return "\n\n".join([_PREAMBLE + r"\begin{document}", *blocks, r"\end{document}"]) + "\n"
+def foreign_letters(tex: str) -> str:
+    """What `escaped` left as it was, and pdfLaTeX cannot set."""
+    return "".join(sorted({character for character in tex if not character.isascii()}))
+
+
+def document(blocks: Iterable[str], fallback_fonts: Sequence[str] = ()) -> str:
+    """With `fallback_fonts` for its foreign letters, it is for LuaLaTeX."""
+    fonts = r"\usepackage[T1]{fontenc}\usepackage{mathptmx}"
+    if fallback_fonts:
+        names = [re.sub(r"[^\w -]", "", font) for font in fallback_fonts]
+        fallbacks = ", ".join(f'"{name}:mode=harf;"' for name in names)
+        fonts = (
+            "\\usepackage{fontspec} % compile with lualatex\n"
+            rf'\directlua{{luaotfload.add_fallback("names", {{{fallbacks}}})}}' + "\n"
+            r"\setmainfont{Latin Modern Roman}[RawFeature={fallback=names}]"
+        )
+    opening = f"{_PREAMBLE}{fonts}\n" + r"\begin{document}"
+    return "\n\n".join([opening, *blocks, r"\end{document}"]) + "\n"
 
 
 def _caption(text: str, label: str) -> str:

@@ -55,7 +55,7 @@ class Canvas:
         black_styles: dict[str, SeriesStyle],
     ) -> None:
         if "x" in panel.log:
-            axes.set_xscale("log")
+            axes.set_xscale("log", nonpositive="mask")
         if "y" in panel.log:
             axes.set_yscale("log")
         self.axes = axes
@@ -159,6 +159,10 @@ class Canvas:
     def _hline(self, layer: Layer, rows: pd.DataFrame, style: SeriesStyle) -> Artist:
         for y in rows[layer.y].unique():
             line = self.axes.axhline(y, color=style.colour, linestyle=style.dashes, linewidth=1)
+        interval = _interval(layer, rows)
+        if layer.by and interval is not None:
+            for low, high in interval.T[np.isfinite(interval).all(axis=0)]:
+                self.axes.axhspan(low, high, color=style.colour, alpha=0.12, linewidth=0)
         return line
 
     def _vline(self, layer: Layer, rows: pd.DataFrame, style: SeriesStyle) -> Artist:

@@ -1,9 +1,11 @@
 """The notices that open a report: cells that are missing or replaced, and inputs that changed."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
-from tftrun.report.labels import format_value
+from tftrun.core.files import file_digest, located
+from tftrun.report.labels import format_value, listed
 from tftrun.report.privacy import without_folders
 from tftrun.store.manifest import Entry, read_manifest
 from tftrun.store.results import Results
@@ -36,6 +38,21 @@ def notices(results: Results) -> list[Notice]:
         Notice("Earlier results that a later command replaced", replaced, is_warning=False),
     ]
     return [notice for notice in found if notice.lines]
+
+
+def changed_files(results: Results) -> list[str]:
+    """A sentence on the files that cells read, and that are here now with other content."""
+    inputs = [each for cell in results for each in cell.summary.inputs]
+    read = {(each.name, each.version) for each in inputs if each.kind == "file" and each.opened}
+    changed = []
+    for name, version in sorted(read):
+        path = located(name)
+        with suppress(OSError, ValueError):
+            if path.is_file() and not file_digest(path).startswith(version):
+                changed.append(path.name)
+    if not changed:
+        return []
+    return [f"Changed since cells read it: {listed(changed)}. Repeat their command to update them."]
 
 
 def unfinished_studies(results: Results) -> list[str]:

@@ -196,7 +196,7 @@ class Overview:
             point.cell.estimate(column).mean > 0 for point in chosen
         )
         plot = DeclaredFigure(x=key, log="xy" if is_scaling and column == "regret" else None)
-        figure = line_figure(self.findings, chosen, plot, column, self.in_words)
+        figure = line_figure(self.findings, chosen, plot, column, self.in_words, f"exponents_{key}")
         figure.caption += note
         return figure
 
@@ -225,5 +225,6 @@ def _on_repeats(stage: Stage, worlds: list[World]) -> str:
 
 
 def _with_legible_agents(world: World) -> World:
-    kept = legible({name: world.rivals[name].agent for name in standings(world)})
+    best_first = [*standings(world), *world.rivals]
+    kept = legible({name: world.rivals[name].agent for name in best_first})
     return World(world.name, {name: cell for name, cell in world.rivals.items() if name in kept})

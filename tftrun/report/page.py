@@ -18,7 +18,7 @@ from tftrun.report.files import write_files
 from tftrun.report.fonts import fonts_for
 from tftrun.report.listings import cell_table, claim_table
 from tftrun.report.names import unused_name
-from tftrun.report.notices import Notice, notices, unfinished_studies
+from tftrun.report.notices import Notice, changed_files, notices, unfinished_studies
 from tftrun.report.palette import SeriesStyle, assign_styles
 from tftrun.report.privacy import without_folders
 from tftrun.report.sections import Section, sections_of
@@ -32,7 +32,7 @@ _CSS_PIXELS_PER_INCH = 150
 class Report(NamedTuple):
     page: Path
     problems: list[str]
-    """What could not be drawn as it was asked for. The page says so too."""
+    """What the user should know, such as a missing font. The page says so too."""
 
 
 class _ShownFigure(NamedTuple):
@@ -104,7 +104,8 @@ def write_report(results: Results, out: Path | None = None) -> Report:
     for stem, table in tables.items():
         for extension, content in export(table).items():
             files[f"tables/{stem}.{extension}"] = content
-    files["report.tex"] = _tex(shown).encode()
+    files["report.tex"], on_latex = _tex(shown, files)
+    problems += on_latex + changed_files(results)
     files["report.html"] = _html(results, shown, listings["cells"], problems).encode()
     write_files(out, files)
     return Report(out / "report.html", problems)
@@ -152,8 +153,9 @@ def _styles(sections: Iterable[Section]) -> dict[str, SeriesStyle]:
     series_by_figure = []
     agents = []
     colours: dict[str, str] = {}
-    for findings, declaration, section_agents, _ in sections:
-        agents += section_agents
+    for section in sections:
+        findings, declaration = section.findings, section.declaration
+        agents += section.agents
         for agent, colour in declaration.colours.items():
             label = declaration.labels.get(agent, agent)
             colours |= {label: colour, f"{label} (oracle)": colour}
@@ -163,17 +165,24 @@ def _styles(sections: Iterable[Section]) -> dict[str, SeriesStyle]:
     return assign_styles(series_by_figure, agents, colours)
 
 
-def _tex(sections: list[_ShownSection]) -> str:
-    """The declared figures and tables, or else the headline ones."""
+def _tex(sections: list[_ShownSection], files: dict[str, bytes]) -> tuple[bytes, list[str]]:
+    """The declared figures and tables, or else the headline ones; and any word on compiling it."""
     blocks = []
+    tabulars = []
     for shown in sections:
         declaration = shown.section.declaration
         blocks.append(latex.heading(shown.analysis.title, shown.summary[:1]))
-        for table in shown.tables[: len(declaration.tables) or 1]:
+        tables = dict(zip(shown.analysis.captions, shown.tables, strict=True))
+        for table in (tables[name] for name in shown.section.for_latex):
             blocks.append(latex.table_float(table.stem, table.caption))
+            tabulars.append(files[f"tables/{table.stem}.tex"].decode())
         for figure in shown.figures[: len(declaration.figures) or 1]:
             blocks.append(latex.figure_float(figure.stem, figure.caption, figure.inches))
-    return latex.document(blocks)
+    letters = latex.foreign_letters("".join(blocks + tabulars))
+    if not letters:
+        return latex.document(blocks).encode(), []
+    advice = f"report.tex has letters such as {letters[0]}, so compile it with lualatex."
+    return latex.document(blocks, fonts_for(letters, "sans-serif").families).encode(), [advice]
 
 
 def _html(
@@ -187,7 +196,7 @@ def _html(
     )
     return environment.get_template("report.html").render(
         sections=sections,
-        notices=notices(results) + ([Notice("Not drawn as asked", problems)] if problems else []),
+        notices=notices(results) + ([Notice("To attend to", problems)] if problems else []),
         unfinished=unfinished_studies(results),
         commands=[without_folders(command) for command in dict.fromkeys(commands) if command],
         cells=cells,

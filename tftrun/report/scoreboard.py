@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from tftrun.report.comparison import standings_by
+from tftrun.report.comparison import contestants, standings_by
 from tftrun.report.names import print_table
 from tftrun.report.tables import P_VALUE
 from tftrun.report.wording import InWords
@@ -13,6 +13,7 @@ from tftrun.stats.ranking import Standing
 from tftrun.store.declaration import DeclaredTable
 from tftrun.store.findings import Findings
 
+TUNED_IN_SAMPLE = "On a recording, tuning sees the same rows, so it flatters the tuned agents."
 _STAR_LEVELS = (0.05, 0.01, 0.001)
 _MOST_WORLDS_ACROSS = 6
 _LOWEST_IS_BEST = {"regret": True, "reward": False}
@@ -44,12 +45,19 @@ def add_scoreboard(
     sentences = [
         declared.caption,
         f"{wording.column(column, cells)}: the mean of {count} runs, with its 95% interval.",
-        f"The {'lowest' if lowest_is_best else 'highest'} in each world is in bold.",
-        "Stars mark those that are worse than it (* p < 0.05, ** p < 0.01, *** p < 0.001), by "
-        "paired t-tests with Holm's correction over all pairs in that world.",
     ]
+    if table.best.any():
+        sentences += [
+            f"The {'lowest' if lowest_is_best else 'highest'} in each world is in bold.",
+            "Stars mark those that are worse than it (* p < 0.05, ** p < 0.01, *** p < 0.001), by "
+            "paired t-tests with Holm's correction over all pairs in that world.",
+        ]
+    if any(cell.summary.replayed for cell in cells):
+        sentences.append("On a recording, intervals and tests also resample blocks of time.")
     if any(cell.entry.tuned for cell in cells):
         sentences.append("Settings were tuned for each world, on separate seeds.")
+    if any(cell.entry.tuned and cell.summary.replayed for cell in cells):
+        sentences.append(TUNED_IN_SAMPLE)
     if len(runs) > 1:
         sentences.append("A test uses the runs that both agents have.")
     if any(cell.summary.oracle for cell in cells):
@@ -68,8 +76,8 @@ def _rows(world: World, column: str, lowest_is_best: bool) -> list[dict[str, obj
     measured = {
         agent: cell for agent, cell in world.rivals.items() if column in cell.summary.metrics
     }
-    competing = {agent: cell for agent, cell in measured.items() if not cell.summary.oracle}
-    ranked = standings_by(competing, column, lowest_is_best) if competing else {}
+    competing = contestants(measured)
+    ranked = standings_by(competing, column, lowest_is_best) if len(competing) > 1 else {}
     lowest_loss = min((standing.loss.mean for standing in ranked.values()), default=None)
     rows = []
     for agent, cell in measured.items():

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tftrun.report.cpu_time import add_cpu_time
 from tftrun.report.declarations import Current, current_declarations
-from tftrun.report.declared import add_declared
+from tftrun.report.declared import add_declared_figures, add_declared_tables
 from tftrun.report.labels import listed
 from tftrun.report.names import unused_name
 from tftrun.report.notices import entry_label, missing_cells
@@ -23,6 +23,8 @@ class Section(NamedTuple):
     declaration: Declaration
     agents: list[str]
     """The agents that have cells in it, as they are labelled."""
+    for_latex: list[str]
+    """The tables that report.tex sets: those declared or else the first, and any exponents."""
     problem: str
 
 
@@ -50,8 +52,14 @@ def _section(results: Results, study: str, current: Current) -> Section:
     findings.analysis.figures = []  # they come back after the declared ones
     findings.analysis.captions = {}
     findings.analysis.title = declaration.title or own.analysis.title
-    add_declared(findings, stages, stored)
     overview = Overview(findings, stages, declaration.labels)
+    add_declared_tables(findings, stages, stored)
+    if not declaration.tables and not own.analysis.figures:
+        overview.add_scoreboards()
+    headline_tables = list(findings.analysis.captions)[: len(declaration.tables) or 1]
+    earlier_tables = set(findings.analysis.captions)
+    add_declared_figures(findings, stages, stored)
+    exponents = [name for name in findings.analysis.captions if name not in earlier_tables]
     if own.analysis.figures:
         overview.add_rankings(only_contests=True)
     else:
@@ -60,9 +68,11 @@ def _section(results: Results, study: str, current: Current) -> Section:
         figure.width = figure.width or declaration.width or _default_width(figure)
     if missing:
         _warn_in_captions(findings, " Some cells are missing.")
-    _add_own(findings, own, declaration)
+    _add_own(findings, own, declaration, headline_tables)
     add_cpu_time(findings, stages, overview.in_words)
-    return Section(findings, declaration, _agents(stages, declaration.labels), current.problem)
+    for_latex = (headline_tables or list(findings.analysis.captions)[:1]) + exponents
+    agents = _agents(stages, declaration.labels)
+    return Section(findings, declaration, agents, list(dict.fromkeys(for_latex)), current.problem)
 
 
 def _add_overview(overview: Overview, declaration: Declaration, missing: Sequence[str]) -> None:
@@ -71,8 +81,6 @@ def _add_overview(overview: Overview, declaration: Declaration, missing: Sequenc
         named = listed(missing)
         overview.findings.say(f"No winner can be named while these cells are missing: {named}.")
     overview.add_sentences(opening="Among the finished cells only. " if missing else "")
-    if not declaration.tables:
-        overview.add_scoreboards()
     overview.add_overall_rankings()
     overview.add_rankings()
     if not declaration.figures:
@@ -87,13 +95,15 @@ def _warn_in_captions(findings: Findings, warning: str) -> None:
         figure.caption += warning
 
 
-def _add_own(findings: Findings, own: Findings, declaration: Declaration) -> None:
+def _add_own(
+    findings: Findings, own: Findings, declaration: Declaration, declared_tables: list[str]
+) -> None:
     """A study's own figures and tables. With figures, they come straight after the declared."""
     analysis = findings.analysis
     for figure in own.analysis.figures:
         analysis.figures.append(figure.model_copy(update={"width": declaration.width}))
     if own.analysis.figures:
-        declared = {name: analysis.captions[name] for name in findings.scoreboards}
+        declared = {name: analysis.captions[name] for name in declared_tables}
         analysis.captions = declared | own.analysis.captions | analysis.captions
     else:
         analysis.captions |= own.analysis.captions

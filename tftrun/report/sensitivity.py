@@ -75,7 +75,12 @@ def chosen_points(points: list[Point], key: str, column: str) -> tuple[list[Poin
 
 
 def line_figure(
-    findings: Findings, points: list[Point], plot: DeclaredFigure, column: str, wording: InWords
+    findings: Findings,
+    points: list[Point],
+    plot: DeclaredFigure,
+    column: str,
+    wording: InWords,
+    exponents_name: str,
 ) -> Figure:
     """Describe a figure of a column against `plot.x`, and add its tables.
 
@@ -105,7 +110,7 @@ def line_figure(
     )
     layers = [means]
     if is_numeric and (log == "xy" if plot.fit is None else plot.fit):
-        layers, on_fits = add_fits(findings, means, placed, key, column)
+        layers, on_fits = add_fits(findings, means, placed, key, column, exponents_name)
         caption += on_fits
 
     levels = [_row(point, column) for point in points if point.cell not in positions]
@@ -120,6 +125,21 @@ def line_figure(
         panel.xticks = _as_ticks(np.unique(table.x), log)
     panels = facets(panel, "world", dict.fromkeys(point.world for point in points))
     return Figure(name="lines", caption=caption, panels=panels)
+
+
+def agents_figure(
+    findings: Findings, points: list[Point], plot: DeclaredFigure, column: str, wording: InWords
+) -> Figure:
+    """Describe a figure with a point for each agent, and add its table."""
+    table = pd.DataFrame(_row(point, column) for point in points)
+    name = add_table(findings, f"{column}_by_agent", table)
+    label = wording.column(column, [point.cell for point in points])
+    means = Layer(mark="points", table=name, x="agent", y="value", by="agent")
+    panel = Panel(ylabel=label, log="y" if "y" in (plot.log or "") else "", layers=[means])
+    caption = f"{label}: the mean over runs, with its 95% interval."
+    caption += _off_the_scale(table, panel.log)
+    panels = facets(panel, "world", table.world.unique())
+    return Figure(name="agents", caption=caption, panels=panels)
 
 
 def heat_map_figure(

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+import textwrap
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,8 @@ P_VALUE = "p (Holm)"
 """The column of p-values, in any table."""
 _LEAST_P_SHOWN = 0.001
 _ABSENT = "–"
+_HEADING_WIDTH = 24
+"""In characters. A longer heading is wrapped in LaTeX, at its spaces."""
 
 
 class Entry(NamedTuple):
@@ -139,21 +141,36 @@ def _markdown(table: Printed) -> str:
 def _latex(table: Printed) -> str:
     """A `tabular` that needs no package."""
 
-    def cell(entry: Entry) -> str:
+    radii = [[entry.text.partition(" ± ")[2] for entry in row] for row in table.rows]
+    widest_radii = [max(map(len, column)) for column in zip(*radii, strict=True)]
+
+    def cell(entry: Entry, widest_radius: int) -> str:
         # Without the braces, the previous row's \\ would take a leading [ or * as its option.
         text = "{" + escaped(entry.text) + "}"
         if entry.bold:
             text = rf"{{\boldmath\textbf{text}}}"
-        # The stars hang in the gap after the column, so that the numbers stay in line.
-        return rf"{text}\rlap{{$^{{{entry.stars}}}$}}" if entry.stars else text
+        if entry.stars:  # they hang in the gap after the column, so that the numbers stay in line
+            text += rf"\rlap{{$^{{{entry.stars}}}$}}"
+        radius = entry.text.partition(" ± ")[2]
+        if radius and len(radius) < widest_radius:
+            text += rf"\phantom{{{'0' * (widest_radius - len(radius))}}}"
+        return text
 
-    def line(entries: Iterable[Entry]) -> str:
-        return " & ".join(map(cell, entries)) + r" \\"
+    def heading(name: str, is_numeric: bool) -> str:
+        lines = ["{" + escaped(line) + "}" for line in _wrapped(name)]
+        stacked = r"\\".join(lines)
+        return rf"\shortstack[{'r' if is_numeric else 'l'}]{{{stacked}}}" if lines[1:] else stacked
 
     has_stars = any(entry.stars for row in table.rows for entry in row)
     number = r"r@{\hspace{2.3em}}" if has_stars else "r"
     columns = "".join(number if is_numeric else "l" for is_numeric in table.is_numeric)
+    header = " & ".join(map(heading, table.header, table.is_numeric)) + r" \\"
+    body = [" & ".join(map(cell, row, widest_radii)) + r" \\" for row in table.rows]
     rule = r"\noalign{\smallskip}\hline\noalign{\smallskip}"
-    lines = [rf"\begin{{tabular}}{{{columns}}}", rule, line(map(Entry, table.header)), rule]
-    lines += [*map(line, table.rows), rule, r"\end{tabular}"]
+    lines = [rf"\begin{{tabular}}{{{columns}}}", rule, header, rule, *body, rule, r"\end{tabular}"]
     return "\n".join(lines) + "\n"
+
+
+def _wrapped(heading: str) -> list[str]:
+    lines = textwrap.wrap(heading, _HEADING_WIDTH, break_long_words=False, break_on_hyphens=False)
+    return lines or [""]

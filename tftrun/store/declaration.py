@@ -11,6 +11,8 @@ TWO_COLUMNS = 6.9
 """In inches, as most journals and conferences have them."""
 STEP = "step"
 """The `x` of a curve. `steps`, the length of a run, is a key like any other."""
+AGENT = "agent"
+"""The `x` of a figure with a point for each agent."""
 
 
 def _inches(width: object) -> object:
@@ -110,8 +112,9 @@ class StoredDeclaration(BaseModel):
 
     report: Declaration = Declaration()
     first_stage: str = ""
-    has_own_figures: bool = False
-    """Whether the study has a class, which may draw figures of its own."""
+    names_must_exist: bool = False
+    """Whether its labels, order and colours may name only what the cells have. They may name more
+    in a config that commands vary, or for the figures of a study's own class."""
     file: str | None = None
     """The experiment file that it stands in, from the results folder. A report follows edits."""
     experiment: str = ""

@@ -1,19 +1,19 @@
 """Checks a sweep or a study before it runs, then carries it out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
+from tftrun.config.blame import blaming
 from tftrun.config.catalog import BUILT_IN
 from tftrun.config.cells import sweep
-from tftrun.config.compose import LAUNCH_KEYS
+from tftrun.config.request import check_study_keys
 from tftrun.core.errors import InputError, RunError, blame, suggestion
 from tftrun.core.files import portable
 from tftrun.engine.parameters import arguments, parameters, part_class
 from tftrun.report.declaration_checks import check_column, check_declaration
 from tftrun.report.declarations import pointing_to, read_section
 from tftrun.report.figure_checks import check_new_figure
+from tftrun.report.scoreboard import TUNED_IN_SAMPLE
 from tftrun.store.cell import TUNING_SUFFIX, Cell, Spec
 from tftrun.store.declaration import Declaration, StoredDeclaration
 from tftrun.store.findings import Findings
@@ -22,7 +22,7 @@ from tftrun.study import tuning
 from tftrun.study.base import Study
 from tftrun.study.context import StudyContext, cell_names
 from tftrun.study.outlines import outlines
-from tftrun.study.session import SHARED_KEYS, Session
+from tftrun.study.session import Session
 from tftrun.study.stages import StudyFile
 
 _BASE_CLASS = "tftrun.study.Study"
@@ -55,11 +55,11 @@ class SweepPlan(Plan):
         request = session.request
         self._cells: list[Cell] = []
         for agent, settings in request.sweeps.items():
-            with _blaming(f"agent '{agent}'" if agent else ""):
+            with blaming(f"agent '{agent}'" if agent else ""):
                 cells = sweep(request.composer, settings)
                 self._cells += [cell.tagged(names=cell_names("", agent)) for cell in cells]
         if request.file or request.report:
-            with _blaming(portable(request.file) if request.file else ""):
+            with blaming(portable(request.file) if request.file else ""):
                 stored = StoredDeclaration(report=read_section(request.report))
                 session.declaration = _declared(stored, self._cells, request.file, request.out)
 
@@ -81,14 +81,14 @@ class StudyPlan(Plan):
         is_users = not path.is_relative_to(BUILT_IN)
         self._untuned: list[Cell] = []
         self._grids: list[tuning.Grid] = []
-        with _blaming(portable(path) if is_users else f"study={session.study}"):
+        with blaming(portable(path) if is_users else f"study={session.study}"):
             self._file, self._study = _read_study(keys)
             for name in self._file.stages:
                 self._plan_stage(name)
             stored = StoredDeclaration(
                 report=self._file.report,
                 first_stage=next(iter(self._file.stages)),
-                has_own_figures=type(self._study) is not Study,
+                names_must_exist=type(self._study) is Study,
             )
             cells = self.known_cells() + [cell for grid in self._grids for cell in grid.candidates]
             session.declaration = _declared(stored, cells, path if is_users else None, request.out)
@@ -118,7 +118,11 @@ class StudyPlan(Plan):
         findings = self._analyse()
         if choices:
             rows = [grid.describe(choice) for grid, choice in choices.items()]
-            findings.table("tuning", rows, tuning.CAPTION)
+            is_replayed = any(
+                cell.entry.tuning and cell.summary.replayed for cell in self.session.stored
+            )
+            warning = f" {TUNED_IN_SAMPLE}" if is_replayed else ""
+            findings.table("tuning", rows, tuning.CAPTION + warning)
         self._withhold_verdicts_on_short_runs(findings)
         self.session.finish(findings)
 
@@ -171,17 +175,6 @@ class StudyPlan(Plan):
                 claim.rule += f" {reason}"
 
 
-@contextmanager
-def _blaming(place: str) -> Iterator[None]:
-    """Say where the bad input stands, if anywhere but in the command."""
-    try:
-        yield
-    except InputError as error:
-        if not place:
-            raise
-        raise InputError(f"{place}: {error}") from None
-
-
 def _declared(
     stored: StoredDeclaration, cells: list[Cell], file: Path | None, out: Path
 ) -> StoredDeclaration:
@@ -207,16 +200,11 @@ def _read_study(keys: Spec) -> tuple[StudyFile, Study]:
 
 
 def _command_values(session: Session) -> dict[str, object]:
-    """The command's values. A study takes only a few, since its file sets the rest."""
-    allowed = SHARED_KEYS + LAUNCH_KEYS
+    check_study_keys(session.request.settings)
     values: dict[str, object] = {"study": session.study}
     for key, setting in session.request.settings.items():
         if key == "study":
             continue
-        if key not in allowed and not key.startswith("study."):
-            raise InputError(
-                f"a study sets its own {key}; it takes {', '.join(allowed)} and study.*"
-            )
         if setting.swept:
             raise InputError(f"a study takes one value of {key}; give each its own command")
         values[key] = setting.values[0]

@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from tftrun.config.cells import sweep
+from tftrun.config.compose import SHARED_KEYS
 from tftrun.config.overrides import Setting, parse, split
 from tftrun.config.request import Request
+from tftrun.config.user_keys import IgnoredKeys
 from tftrun.core.errors import RunError
 from tftrun.runners.execute import Progress, Tally, execute, reuse
 from tftrun.runners.pacing import Pace
@@ -16,8 +18,6 @@ from tftrun.store.manifest import Entry, entries
 from tftrun.store.results import Results
 from tftrun.store.stored_cell import StoredCell
 
-SHARED_KEYS = ("runs", "steps", "seed", "points", "traces", "log", "compile")
-"""The keys of a study's command that apply to all of its cells."""
 _MOST_NAMED = 3
 
 
@@ -50,6 +50,7 @@ class Session:
         overrides: str,
         fixed: Mapping[str, object] = {},
         defaults: Mapping[str, object] = {},
+        ignored: IgnoredKeys | None = None,
     ) -> list[Cell]:
         """The cells of a sweep, written as on the command line.
 
@@ -64,7 +65,8 @@ class Session:
                 settings[key] = setting
         for key, value in fixed.items():
             settings[key] = Setting([value])
-        return [cell.tagged(study=self.study, stage=stage) for cell in sweep(composer, settings)]
+        cells = sweep(composer, settings, ignored)
+        return [cell.tagged(study=self.study, stage=stage) for cell in cells]
 
     def play(self, cells: Sequence[Cell]) -> Results:
         """Compute the missing cells. If any fail, raise `RunError` once the rest are stored."""

@@ -6,6 +6,9 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from tftrun.config.blame import blaming
+from tftrun.config.compose import SHARED_KEYS
+from tftrun.config.user_keys import IgnoredKeys
 from tftrun.core.errors import InputError
 from tftrun.core.types import Count
 from tftrun.core.validation import validate
@@ -13,7 +16,7 @@ from tftrun.store.cell import Cell
 from tftrun.store.declaration import Declaration, Section
 from tftrun.store.files import Name
 from tftrun.study.context import cell_names
-from tftrun.study.session import SHARED_KEYS, Session
+from tftrun.study.session import Session
 
 ONLY_STAGE = "main"
 """The name of a stage that is written at the top of the file."""
@@ -105,14 +108,16 @@ class StudyFile(Stage):
         """Every cell of a stage, world by world. A tuned stage has one for each candidate."""
         stage = self.stages[stage_name]
         cells = []
+        ignored = {agent: IgnoredKeys(across_worlds=True) for agent in stage.agents}
         for world, agent in product(stage.worlds, stage.agents):
             names = cell_names(world, agent)
-            try:
+            with blaming(self._place(stage_name, names)):
                 for overrides in self._sweeps(stage, world, agent):
-                    planned = session.cells(stage_name, overrides, defaults=self._shared)
+                    planned = session.cells(stage_name, overrides, {}, self._shared, ignored[agent])
                     cells += [cell.tagged(names=names) for cell in planned]
-            except InputError as error:
-                raise InputError(f"{self._place(stage_name, names)}: {error}") from None
+        for agent, keys in ignored.items():
+            with blaming(self._place(stage_name, cell_names("", agent))):
+                keys.refuse()
         return cells
 
     def _sweeps(self, stage: Stage, world: str, agent: str) -> Iterator[str]:
