@@ -26,10 +26,12 @@ def add_fits(
     key: str,
     column: str,
     table_name: str,
+    subject: str,
 ) -> tuple[list[Layer], str]:
     """Fit the cells of each world and agent, and print the table of exponents.
 
-    Returns the layers that take the place of `means`, and sentences for the figure's caption.
+    `subject` says what is plotted against what. Returns the layers that take the place of `means`,
+    and sentences for the figure's caption.
     """
     lines = defaultdict(list)
     for world, agent, cell in points:
@@ -58,7 +60,7 @@ def add_fits(
     table = pd.DataFrame(exponents)
     has_intervals = np.isfinite(table.exponent_high).any()
     method = _METHOD + (_ON_INTERVALS if has_intervals else "")
-    about = f"{column} ≈ factor · {key}^exponent, by {method}"
+    about = f"{subject}: the power laws, fitted by {method}"
     print_table(findings, table_name, table, about)
     name = add_table(findings, f"fits_{key}", pd.concat(curves))
     fits = Layer(mark="line", table=name, x="x", y="y", by="agent", note="Exponent")

@@ -100,7 +100,8 @@ def line_figure(
         log = "y" if "y" in log else ""
 
     label = wording.column(column, [point.cell for point in points])
-    caption = f"{label} against {wording.key(key)}: the mean over runs, with its 95% interval."
+    subject = f"{label} against {wording.key(key)}"
+    caption = f"{subject}: the mean over runs, with its 95% interval."
     means = Layer(
         mark="line" if is_numeric else "points",
         table=add_table(findings, f"{column}_by_{key}", table),
@@ -110,7 +111,7 @@ def line_figure(
     )
     layers = [means]
     if is_numeric and (log == "xy" if plot.fit is None else plot.fit):
-        layers, on_fits = add_fits(findings, means, placed, key, column, exponents_name)
+        layers, on_fits = add_fits(findings, means, placed, key, column, exponents_name, subject)
         caption += on_fits
 
     levels = [_row(point, column) for point in points if point.cell not in positions]
