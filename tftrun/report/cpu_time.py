@@ -7,7 +7,7 @@ import pandas as pd
 
 from tftrun.report.labels import listed
 from tftrun.report.names import print_table
-from tftrun.report.stages import Stage
+from tftrun.report.stages import StageCells
 from tftrun.report.wording import InWords
 from tftrun.report.worlds import named_worlds
 from tftrun.store.findings import Findings
@@ -20,7 +20,7 @@ _CAPTION = (
 )
 
 
-def add_cpu_time(findings: Findings, stages: list[Stage], wording: InWords) -> None:
+def add_cpu_time(findings: Findings, stages: list[StageCells], wording: InWords) -> None:
     timed = defaultdict(list)
     untimed = []
     for stage in stages:

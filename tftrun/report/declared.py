@@ -6,7 +6,7 @@ from tftrun.report.names import add_figure
 from tftrun.report.overview import score_of
 from tftrun.report.scoreboard import add_scoreboard
 from tftrun.report.sensitivity import agents_figure, line_figure, points_along
-from tftrun.report.stages import Stage, in_order
+from tftrun.report.stages import StageCells, in_order
 from tftrun.report.wording import InWords
 from tftrun.report.worlds import named_worlds
 from tftrun.store.cell import TUNING_SUFFIX
@@ -15,22 +15,28 @@ from tftrun.store.findings import Figure, Findings
 from tftrun.store.stored_cell import StoredCell
 
 
-def add_declared_tables(findings: Findings, stages: list[Stage], stored: StoredDeclaration) -> None:
-    """One whose cells are missing is named in a sentence instead. So is such a figure."""
+def add_declared_tables(
+    findings: Findings, stages: list[StageCells], stored: StoredDeclaration
+) -> list[str]:
+    """Return their names. A table or a figure whose cells are missing gets a sentence instead."""
+    added = []
     wording = InWords(stored.report.labels)
     for name, table in stored.report.tables.items():
         cells = _chosen(table, stages, stored.first_stage)
         worlds = named_worlds(cells, wording)
         column = table.column or score_of(worlds)
         if any(column in cell.summary.metrics for cell in cells):
-            add_scoreboard(findings, name, worlds, table, column, wording)
+            added.append(add_scoreboard(findings, name, worlds, table, column, wording))
         else:
             findings.say(f"The table {name} is left out: no finished cell has its {column}.")
+    return added
 
 
 def add_declared_figures(
-    findings: Findings, stages: list[Stage], stored: StoredDeclaration
-) -> None:
+    findings: Findings, stages: list[StageCells], stored: StoredDeclaration
+) -> list[str]:
+    """Return the names of the tables of exponents that come with them."""
+    earlier_tables = set(findings.analysis.captions)
     wording = InWords(stored.report.labels)
     for name, plot in stored.report.figures.items():
         cells = _chosen(plot, stages, stored.first_stage)
@@ -48,9 +54,10 @@ def add_declared_figures(
         for panel in figure.panels:
             panel.ylim = plot.ylim
         add_figure(findings, name, figure)
+    return [name for name in findings.analysis.captions if name not in earlier_tables]
 
 
-def _chosen(exhibit: Exhibit, stages: list[Stage], first_stage: str) -> list[StoredCell]:
+def _chosen(exhibit: Exhibit, stages: list[StageCells], first_stage: str) -> list[StoredCell]:
     """The agents and worlds that it lists come in the order of its lists."""
     by_stage = {stage.name + TUNING_SUFFIX: stage.trials for stage in stages}
     by_stage |= {stage.name: stage.cells for stage in stages}

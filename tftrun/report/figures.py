@@ -205,7 +205,7 @@ def _add_notes(canvas: Canvas, layout: _Layout) -> float:
         return 0
     handles, texts = zip(*canvas.notes, strict=True)
     entry_width = max(map(len, texts)) + 2
-    place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+    place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.06, 1)}
     inches = 0.0
     if layout.across < 3 * entry_width:
         columns = max(1, layout.across // entry_width)

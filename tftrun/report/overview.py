@@ -26,7 +26,7 @@ from tftrun.report.sensitivity import (
     points_along,
     varying_lines,
 )
-from tftrun.report.stages import Stage
+from tftrun.report.stages import StageCells
 from tftrun.report.wording import InWords, Wording
 from tftrun.report.worlds import World, cells_of, named_worlds
 from tftrun.store.declaration import DeclaredFigure, DeclaredTable
@@ -49,7 +49,9 @@ def score_of(worlds: Sequence[World]) -> str:
 class Overview:
     """Adds to the findings of one study, or of the sweeps outside any, a stage at a time."""
 
-    def __init__(self, findings: Findings, stages: list[Stage], labels: dict[str, str]) -> None:
+    def __init__(
+        self, findings: Findings, stages: list[StageCells], labels: dict[str, str]
+    ) -> None:
         self.findings = findings
         self.stages = stages
         self.in_words = InWords(labels)
@@ -111,15 +113,15 @@ class Overview:
                 figure.caption += " These are the tuning runs."
                 self._add_figure(stage, f"tuning_{name}", figure)
 
-    def _about(self, stage: Stage) -> str:
+    def _about(self, stage: StageCells) -> str:
         """What opens a sentence or a caption, if there are several stages."""
         return f"Stage {self.in_words.name(stage.name)}. " if len(self.stages) > 1 else ""
 
-    def _name(self, stage: Stage, name: str, taken: Sequence[str] | dict[str, object]) -> str:
+    def _name(self, stage: StageCells, name: str, taken: Sequence[str] | dict[str, object]) -> str:
         """The first stage to have a figure or a table of some kind gets the plain name."""
         return f"{stage.name}_{name}" if safe_name(name) in taken and len(self.stages) > 1 else name
 
-    def _add_figure(self, stage: Stage, name: str, figure: Figure) -> None:
+    def _add_figure(self, stage: StageCells, name: str, figure: Figure) -> None:
         figure.caption = self._about(stage) + figure.caption
         taken = [other.name for other in self.findings.analysis.figures]
         add_figure(self.findings, self._name(stage, name, taken), figure)
@@ -214,7 +216,7 @@ def _who_wins(worlds: list[World]) -> Iterator[str]:
         yield f"The ranking table has {len(worlds) - MOST_PANELS} more worlds."
 
 
-def _on_repeats(stage: Stage, worlds: list[World]) -> str:
+def _on_repeats(stage: StageCells, worlds: list[World]) -> str:
     repeats = len(stage.cells) - len(cells_of(worlds))
     if not repeats:
         return ""

@@ -4,16 +4,19 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from tftrun.report.cpu_time import add_cpu_time
-from tftrun.report.declarations import Current, current_declarations
+from tftrun.report.declaration_file import Current, current_declarations
 from tftrun.report.declared import add_declared_figures, add_declared_tables
 from tftrun.report.labels import listed
 from tftrun.report.names import unused_name
 from tftrun.report.notices import entry_label, missing_cells
 from tftrun.report.overview import Overview
-from tftrun.report.stages import Stage, stages_of
+from tftrun.report.stages import StageCells, stages_of
 from tftrun.store.declaration import ONE_COLUMN, TWO_COLUMNS, Declaration, StoredDeclaration
-from tftrun.store.findings import Figure, Findings, findings_from
+from tftrun.store.findings import Findings, findings_from
 from tftrun.store.results import Results
+
+_MISSING = " Some cells are missing."
+"""It ends each caption, since a figure or a table may be copied away from the page's notices."""
 
 
 class Section(NamedTuple):
@@ -44,35 +47,36 @@ def _section(results: Results, study: str, current: Current) -> Section:
     declaration = stored.report
     cells = [cell for cell in results if (cell.entry.study or "") == study]
     stages = stages_of(cells, declaration.order)
-    missing = [entry for entry in missing_cells(results) if (entry.study or "") == study]
+    missing = [entry_label(each) for each in missing_cells(results) if (each.study or "") == study]
     own = results.findings.get(study) or Findings(f"Study: {study}" if study else "Results")
     own = _relabelled(own, declaration.labels)
 
     findings = findings_from(own.analysis, own.tables)
-    findings.analysis.figures = []  # they come back after the declared ones
-    findings.analysis.captions = {}
-    findings.analysis.title = declaration.title or own.analysis.title
+    analysis = findings.analysis
+    analysis.title = declaration.title or analysis.title
+    analysis.figures, analysis.captions = [], {}  # the study's own come back after the declared
+    declared_tables = add_declared_tables(findings, stages, stored)
+    exponent_tables = add_declared_figures(findings, stages, stored)
+
     overview = Overview(findings, stages, declaration.labels)
-    add_declared_tables(findings, stages, stored)
-    if not declaration.tables and not own.analysis.figures:
-        overview.add_scoreboards()
-    headline_tables = list(findings.analysis.captions)[: len(declaration.tables) or 1]
-    earlier_tables = set(findings.analysis.captions)
-    add_declared_figures(findings, stages, stored)
-    exponents = [name for name in findings.analysis.captions if name not in earlier_tables]
     if own.analysis.figures:
+        _finish_figures(findings, declaration, missing)
+        for figure in own.analysis.figures:
+            analysis.figures.append(figure.model_copy(update={"width": declaration.width}))
+        analysis.captions |= own.analysis.captions
         overview.add_rankings(only_contests=True)
     else:
-        _add_overview(overview, declaration, [entry_label(entry) for entry in missing])
-    for figure in findings.analysis.figures:
-        figure.width = figure.width or declaration.width or _default_width(figure)
-    if missing:
-        _warn_in_captions(findings, " Some cells are missing.")
-    _add_own(findings, own, declaration, headline_tables)
+        _add_overview(overview, declaration, missing)
+        _finish_figures(findings, declaration, missing)
+        analysis.captions |= own.analysis.captions
     add_cpu_time(findings, stages, overview.in_words)
-    for_latex = (headline_tables or list(findings.analysis.captions)[:1]) + exponents
+
+    headline = declared_tables or [*findings.scoreboards, *own.analysis.captions][:1]
+    warning = _MISSING if missing else ""
+    names = dict.fromkeys([*headline, *analysis.captions])
+    analysis.captions = {name: analysis.captions[name] + warning for name in names}
     agents = _agents(stages, declaration.labels)
-    return Section(findings, declaration, agents, list(dict.fromkeys(for_latex)), current.problem)
+    return Section(findings, declaration, agents, headline + exponent_tables, current.problem)
 
 
 def _add_overview(overview: Overview, declaration: Declaration, missing: Sequence[str]) -> None:
@@ -81,39 +85,25 @@ def _add_overview(overview: Overview, declaration: Declaration, missing: Sequenc
         named = listed(missing)
         overview.findings.say(f"No winner can be named while these cells are missing: {named}.")
     overview.add_sentences(opening="Among the finished cells only. " if missing else "")
+    if not declaration.tables:
+        overview.add_scoreboards()
     overview.add_overall_rankings()
     overview.add_rankings()
     if not declaration.figures:
         overview.add_figures()
 
 
-def _warn_in_captions(findings: Findings, warning: str) -> None:
-    """A figure or a table may be copied out of the page, and away from its notices."""
-    analysis = findings.analysis
-    analysis.captions = {name: caption + warning for name, caption in analysis.captions.items()}
-    for figure in analysis.figures:
-        figure.caption += warning
+def _finish_figures(findings: Findings, declaration: Declaration, missing: Sequence[str]) -> None:
+    """Give each a printed width, and a warning if cells are missing."""
+    for figure in findings.analysis.figures:
+        is_narrow = min(len(figure.panels), figure.columns) == 1
+        default = ONE_COLUMN if is_narrow else TWO_COLUMNS
+        figure.width = figure.width or declaration.width or default
+        if missing:
+            figure.caption += _MISSING
 
 
-def _add_own(
-    findings: Findings, own: Findings, declaration: Declaration, declared_tables: list[str]
-) -> None:
-    """A study's own figures and tables. With figures, they come straight after the declared."""
-    analysis = findings.analysis
-    for figure in own.analysis.figures:
-        analysis.figures.append(figure.model_copy(update={"width": declaration.width}))
-    if own.analysis.figures:
-        declared = {name: analysis.captions[name] for name in declared_tables}
-        analysis.captions = declared | own.analysis.captions | analysis.captions
-    else:
-        analysis.captions |= own.analysis.captions
-
-
-def _default_width(figure: Figure) -> float:
-    return ONE_COLUMN if min(len(figure.panels), figure.columns) == 1 else TWO_COLUMNS
-
-
-def _agents(stages: list[Stage], labels: Mapping[str, str]) -> list[str]:
+def _agents(stages: list[StageCells], labels: Mapping[str, str]) -> list[str]:
     names = dict.fromkeys(cell.agent for stage in stages for cell in stage.cells)
     return [labels.get(name, name) for name in names]
 

@@ -8,7 +8,7 @@ from tftrun.store.stored_cell import StoredCell
 
 
 @dataclass
-class Stage:
+class StageCells:
     """The cells of a sweep outside any study are one stage, whose name is empty."""
 
     name: str
@@ -17,18 +17,18 @@ class Stage:
     """The cells on which its agents were tuned."""
 
 
-def stages_of(cells: Iterable[StoredCell], order: Sequence[str] = ()) -> list[Stage]:
+def stages_of(cells: Iterable[StoredCell], order: Sequence[str] = ()) -> list[StageCells]:
     """Within each stage, the worlds and agents that `order` names come first."""
-    stages: dict[tuple[str | None, str], Stage] = {}
+    stages: dict[tuple[str | None, str], StageCells] = {}
     for cell in cells:
         entry = cell.entry
         name = entry.stage or ""
         if entry.tuning:
             name = name.removesuffix(TUNING_SUFFIX)
-        stage = stages.setdefault((entry.study, name), Stage(name))
+        stage = stages.setdefault((entry.study, name), StageCells(name))
         (stage.trials if entry.tuning else stage.cells).append(cell)
     return [
-        Stage(stage.name, in_order(stage.cells, order), in_order(stage.trials, order))
+        StageCells(stage.name, in_order(stage.cells, order), in_order(stage.trials, order))
         for stage in stages.values()
     ]
 

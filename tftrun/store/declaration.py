@@ -37,7 +37,7 @@ _Colour = Annotated[str, BeforeValidator(_quoted_colour)]
 _Names = Annotated[list[str], BeforeValidator(_as_list)]
 
 
-class Section(BaseModel):
+class WrittenKeys(BaseModel):
     """Keys that people write. A name may be a number, and a key with nothing after it is unset."""
 
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
@@ -53,7 +53,7 @@ class Section(BaseModel):
         return {key: value for key, value in keys.items() if value is not None or key not in known}
 
 
-class Exhibit(Section):
+class Exhibit(WrittenKeys):
     """What a figure and a table have in common: the cells that they show, and a caption."""
 
     stage: str | None = None
@@ -93,7 +93,7 @@ class DeclaredTable(Exhibit):
     """By default the agents, unless there are too many worlds to fit across a page."""
 
 
-class Declaration(Section):
+class Declaration(WrittenKeys):
     title: str = ""
     labels: dict[str, str] = {}
     """The text to show for an agent, a world, a key or a column."""

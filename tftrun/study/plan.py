@@ -11,7 +11,7 @@ from tftrun.core.errors import InputError, RunError, blame, suggestion
 from tftrun.core.files import portable
 from tftrun.engine.parameters import arguments, parameters, part_class
 from tftrun.report.declaration_checks import check_column, check_declaration
-from tftrun.report.declarations import pointing_to, read_section
+from tftrun.report.declaration_file import pointing_to, read_section
 from tftrun.report.figure_checks import check_new_figure
 from tftrun.report.scoreboard import TUNED_IN_SAMPLE
 from tftrun.store.cell import TUNING_SUFFIX, Cell, Spec

@@ -13,7 +13,7 @@ from tftrun.core.errors import InputError
 from tftrun.core.types import Count
 from tftrun.core.validation import validate
 from tftrun.store.cell import Cell
-from tftrun.store.declaration import Declaration, Section
+from tftrun.store.declaration import Declaration, WrittenKeys
 from tftrun.store.files import Name
 from tftrun.study.context import cell_names
 from tftrun.study.session import Session
@@ -44,7 +44,7 @@ _Sweeps = Annotated[list[_Line], Field(min_length=1), BeforeValidator(_as_lines)
 _Named = Annotated[dict[str, _Sweeps], Field(min_length=1)]
 
 
-class Tune(Section):
+class Tune(WrittenKeys):
     """A stage's `tune` key. By default it seeks the least regret, or else the most reward."""
 
     minimise: str | None = None
@@ -62,7 +62,7 @@ class Tune(Section):
         return self.minimise or self.maximise
 
 
-class Stage(Section):
+class Stage(WrittenKeys):
     """One entry of `stages`."""
 
     common: _Line = ""
