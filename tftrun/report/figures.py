@@ -240,7 +240,7 @@ def _label_axes(canvas: Canvas, layout: _Layout, inches_above: float) -> None:
         axes.set_ylim(panel.ylim)
     across = layout.across * 3 // 4 if canvas.notes and not inches_above else layout.across
     if "x" in panel.log:
-        _set_log_ticks(axes.xaxis, most=max(2, across // 7))
+        _set_log_ticks(axes.xaxis, most=max(2, across // 9))
     if "y" in panel.log:
         _set_log_ticks(axes.yaxis, most=7)
     texts = [PLAIN_NUMBERS(tick) for tick in panel.xticks]
