@@ -3,8 +3,8 @@
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from pathlib import Path
 
-from tftrun.config.experiment_file import SUFFIXES
 from tftrun.core.errors import InputError
+from tftrun.core.files import yaml_names
 
 _EQUIVALENTS = {
     ("--info", "-i"): "tftrun list shows the options, and --cfg job the config",
@@ -53,7 +53,7 @@ def _named_file(arguments: Namespace) -> list[str]:
     if arguments.config_name is None and arguments.config_path is None:
         return []
     name = arguments.config_name or "config"
-    names = [name] if name.endswith(SUFFIXES) else [name + suffix for suffix in SUFFIXES]
+    names = yaml_names(name)
     folders = (
         [arguments.config_path] if arguments.config_path else [*arguments.config_dir, ".", "conf"]
     )

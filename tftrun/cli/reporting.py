@@ -4,6 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from tftrun.core.files import YAML_SUFFIXES
 from tftrun.report.page import write_report
 from tftrun.store.latest import newest_folder
 from tftrun.store.loading import load
@@ -25,7 +26,7 @@ def main(arguments: Namespace) -> None:
 
 def _results_folder(path: Path) -> Path:
     """An experiment file stands for the folder that it writes to when it has no overrides."""
-    if path.suffix not in (".yaml", ".yml") or path.is_dir():
+    if path.suffix not in YAML_SUFFIXES or path.is_dir():
         return path
     from tftrun.config.request import Request  # reading a folder needs neither Hydra nor the parts
 

@@ -13,17 +13,6 @@ _SUBJECT = re.compile(r"(?:unknown key '|unknown group '|cannot read '|')?[+~]*(
 
 
 @contextmanager
-def blaming(place: str) -> Iterator[None]:
-    """Say where the bad input stands, if anywhere but in the command."""
-    try:
-        yield
-    except InputError as error:
-        if not place:
-            raise
-        raise InputError(f"{place}: {error}") from None
-
-
-@contextmanager
 def naming_the_file(
     experiment: str, typed: Iterable[str], written: Mapping[str, Path]
 ) -> Iterator[None]:

@@ -11,7 +11,7 @@ import yaml
 
 from tftrun.config.trees import specs_within
 from tftrun.core.errors import InputError, suggestion
-from tftrun.core.files import portable
+from tftrun.core.files import YAML_SUFFIXES, portable
 from tftrun.store.cell import Config
 from tftrun.store.config_file import AS_PLAYED
 
@@ -84,7 +84,7 @@ class Catalog:
     def is_class(self, group: str, option: str) -> bool:
         """Whether the option is a class, as `my_module.MyAgent` is, and has no file."""
         takes_classes = group.partition("/")[0] in (*PARTS, "metrics")
-        has_file = option in self.groups.get(group, {}) or option.endswith((".yaml", ".yml"))
+        has_file = option in self.groups.get(group, {}) or option.endswith(YAML_SUFFIXES)
         return takes_classes and not has_file and bool(_CLASS.fullmatch(option))
 
     def check(self, group: str, option: object) -> None:

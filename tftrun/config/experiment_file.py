@@ -12,11 +12,10 @@ from omegaconf._utils import get_yaml_loader
 
 from tftrun.config.catalog import BUILT_IN, PARTS, Catalog, class_name
 from tftrun.config.trees import Tree, merge_into, nest
-from tftrun.core.errors import InputError, suggestion
-from tftrun.core.files import located, portable
+from tftrun.core.errors import InputError, blaming, suggestion
+from tftrun.core.files import YAML_SUFFIXES, located, portable, yaml_names
 from tftrun.store.cell import is_spec, slug
 
-SUFFIXES = (".yaml", ".yml")
 STUDY_MARKS = ("stages", "worlds", "agents")
 """A file with any of these at the top is a study."""
 _NOT_THE_STUDYS = ("out", "workers", "hydra")
@@ -49,7 +48,7 @@ class ExperimentFile:
 
 def is_file_name(word: str) -> bool:
     """Whether a word of a command names an experiment file. `env.path=a.yaml` does not."""
-    if not word.lower().endswith(SUFFIXES):
+    if not word.lower().endswith(YAML_SUFFIXES):
         return False
     return not re.match(r"[+~]*[\w./@-]+=", word) or Path(word).is_file()
 
@@ -75,7 +74,7 @@ def read_experiment(path: Path, catalog: Catalog) -> ExperimentFile:
     is_study = any(mark in body.keys for body in bodies for mark in STUDY_MARKS)
     file = ExperimentFile(path, study=safe_name(path) if is_study else None)
     for layer in layers:
-        try:
+        with blaming(portable(layer.path)):
             if isinstance(layer, _Choice):
                 _add_choice(file, layer, catalog)
             elif is_study:
@@ -83,8 +82,6 @@ def read_experiment(path: Path, catalog: Catalog) -> ExperimentFile:
             else:
                 file.overruled_groups |= file.choices.keys()
                 _add_keys(file, layer.keys, catalog)
-        except InputError as error:
-            raise InputError(f"{portable(layer.path)}: {error}") from None
     if file.study:
         catalog.groups["study"][file.study] = path
     return file
@@ -145,8 +142,7 @@ def _is_override(entry: object) -> bool:
 def _included(entry: str, path: Path) -> Path | None:
     """A file beside this one, or a built-in study. None for the built-in config, which is under
     every file anyway."""
-    name = entry.strip("/")
-    names = [name] if name.endswith(SUFFIXES) else [name + suffix for suffix in SUFFIXES]
+    names = yaml_names(entry.strip("/"))
     for folder in (path.parent, BUILT_IN / "study", BUILT_IN):
         for candidate in (folder / each for each in names):
             if candidate.is_file() and not candidate.samefile(path):

@@ -33,7 +33,7 @@ from tftrun.config.overrides import (
     split,
 )
 from tftrun.config.trees import Tree, leaves
-from tftrun.core.errors import InputError
+from tftrun.core.errors import InputError, blaming
 from tftrun.core.files import portable
 from tftrun.core.types import WHOLE
 from tftrun.core.validation import validate
@@ -86,15 +86,18 @@ class Request:
 
         with self._workspace(overrides):
             self._typed = parse(overrides, self.composer)
-            self._typed_sweeps = self._sweeps_of(overrides)
+            self._typed_sweeps = self._agents_sweeps(overrides) or {"": self._typed}
             with self._reading_file():
                 files_keys = self._files_hydra_keys()
                 mode = typed_keys.mode or files_keys.mode
                 params = {} if mode == "RUN" else files_keys.params
                 from_file = self._overrides_in_file(params)
-                self.settings = self._parse(from_file, overrides) if from_file else self._typed
-                self.sweeps = self._sweeps_of(overrides, from_file)
+                self.settings = self._typed
+                self.sweeps = self._typed_sweeps
                 """The settings of each of `agents`, or else the command's, under the name ""."""
+                if from_file:
+                    self.settings = self._parse(from_file, overrides)
+                    self.sweeps = self._agents_sweeps(overrides, from_file) or {"": self.settings}
                 draft = self._first_draft(next(iter(self.sweeps.values())))
 
         _check_sweeps(self.settings, may_sweep or mode == "MULTIRUN" or bool(params))
@@ -181,18 +184,16 @@ class Request:
             settings[key] = settings[key]._replace(in_file=True)
         return settings
 
-    def _sweeps_of(
+    def _agents_sweeps(
         self, overrides: Sequence[str], from_file: Sequence[str] = ()
     ) -> dict[str, dict[str, Setting]]:
         sweeps = {}
-        for name, words in (self.agents or {"": []}).items():
-            for word in words:
-                if is_for_hydra(word) or key_of(word) in (*LAUNCH_KEYS, "study"):
-                    raise InputError(f"agent '{name}': {word} is for the whole call; move it there")
-            try:
+        for name, words in self.agents.items():
+            with blaming(f"agent '{name}'"):
+                for word in words:
+                    if is_for_hydra(word) or key_of(word) in (*LAUNCH_KEYS, "study"):
+                        raise InputError(f"{word} is for the whole call; move it there")
                 sweeps[name] = self._parse(from_file, [*overrides, *words])
-            except InputError as error:
-                raise InputError(f"agent '{name}': {error}") if name else error from None
         return sweeps
 
     def _check_studies(self) -> None:

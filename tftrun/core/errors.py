@@ -1,7 +1,8 @@
 """The errors that tftrun reports to its users, each as one line."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from inspect import isfunction
 from pathlib import Path
@@ -59,6 +60,17 @@ class PolicyError(ValueError):
         self.policy = policy
         self.wanted = wanted
         self.author = author
+
+
+@contextmanager
+def blaming(place: str) -> Iterator[None]:
+    """Say where the bad input stands, if anywhere but in the command."""
+    try:
+        yield
+    except InputError as error:
+        if not place:
+            raise
+        raise InputError(f"{place}: {error}") from None
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

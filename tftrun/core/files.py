@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 T = TypeVar("T")
+YAML_SUFFIXES = (".yaml", ".yml")
 
 
 def file_digest(path: Path) -> str:
@@ -40,3 +41,8 @@ def portable(path: str | Path) -> str:
 def located(name: str) -> Path:
     """The path that a `portable` name stands for."""
     return Path(name).expanduser() if name.startswith("~/") else Path(name)
+
+
+def yaml_names(name: str) -> list[str]:
+    """What a YAML file may be called, given its name with or without the suffix."""
+    return [name] if name.endswith(YAML_SUFFIXES) else [name + suffix for suffix in YAML_SUFFIXES]

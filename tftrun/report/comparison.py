@@ -75,7 +75,7 @@ def ranking_rows(world: World, ranked: dict[str, Standing]) -> pd.DataFrame:
         if runs_differ:
             row["runs"] = cell["runs"]
         if world.has_regret:
-            row |= cell.sample("regret").interval().columns("regret")
+            row |= cell.estimate("regret").columns("regret")
             row["95th percentile"] = cell.runs.regret.quantile(0.95)
         else:
             row |= cell.estimate("reward").columns("reward")

@@ -1,15 +1,14 @@
 """The table of CPU time. Unlike every other number, it differs each time that cells are played."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
 from tftrun.report.labels import listed
 from tftrun.report.names import print_table
-from tftrun.report.stages import StageCells
-from tftrun.report.wording import InWords
-from tftrun.report.worlds import named_worlds
+from tftrun.report.worlds import World
 from tftrun.store.findings import Findings
 from tftrun.store.timing import read_timing
 
@@ -20,25 +19,25 @@ _CAPTION = (
 )
 
 
-def add_cpu_time(findings: Findings, stages: list[StageCells], wording: InWords) -> None:
+def add_cpu_time(findings: Findings, worlds_by_stage: Mapping[str, list[World]]) -> None:
     timed = defaultdict(list)
     untimed = []
-    for stage in stages:
-        for world in named_worlds(stage.cells, wording):
+    for stage, worlds in worlds_by_stage.items():
+        for world in worlds:
             for agent, cell in world.rivals.items():
                 timing = read_timing(cell.folder)
                 if timing is None:
                     untimed.append(agent)
                 else:
                     played_as = "compiled" if timing.compiled else "Python"
-                    timed[stage.name, agent, played_as].append(1e6 * timing.seconds_per_step)
+                    timed[stage, agent, played_as].append(1e6 * timing.seconds_per_step)
     if not timed:
         return
     table = pd.DataFrame(
         [(*names, np.median(times), min(times), max(times)) for names, times in timed.items()],
         columns=["stage", "agent", "played as", "µs a step", "least", "most"],
     )
-    if len(stages) == 1:
+    if len(worlds_by_stage) == 1:
         table = table.drop(columns="stage")
     note = f" Some cells were not timed, of: {listed(untimed)}." if untimed else ""
     print_table(findings, "cpu_time", table, _CAPTION + note)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import yaml
 from pydantic import BaseModel
 
-from tftrun.core.errors import InputError
-from tftrun.core.files import portable
+from tftrun.core.errors import InputError, blaming
+from tftrun.core.files import YAML_SUFFIXES, portable
 from tftrun.core.validation import validate
 from tftrun.report.declaration_checks import Outline, Recorded, check_declaration
 from tftrun.store.cell import digest
@@ -53,13 +53,11 @@ def current_declarations(folders: Iterable[Path]) -> dict[str, Current]:
 def _with_edits(stored: StoredDeclaration, study: str, manifest: Manifest, out: Path) -> Current:
     """A section that does not fit is a mistake, unless the file has become another experiment."""
     file = (out / stored.file).resolve() if stored.file else None
-    if file is None or file.suffix not in (".yaml", ".yml") or not file.is_file():
+    if file is None or file.suffix not in YAML_SUFFIXES or not file.is_file():
         return Current(stored)
-    try:
+    with blaming(portable(file)):
         section, experiment = _read(file)
         edited = stored.model_copy(update={"report": read_section(section)})
-    except InputError as error:
-        raise InputError(f"{portable(file)}: {error}") from None
     is_outdated = experiment != stored.experiment
     outdated = f"{file.name} has changed since these cells were played, so run it again."
     try:
@@ -89,15 +87,16 @@ def read_section(section: object) -> Declaration:
 
 def _outlines(manifest: Manifest, study: str, out: Path) -> list[Outline]:
     """Of a cell that has not finished, only the tags are known."""
+    finished = [entry for entry in manifest.cells if not entry.failure]
+    unfinished = [entry for entry in manifest.cells if entry.failure] + manifest.pending
     outlines = []
-    for entry in [*manifest.cells, *manifest.pending]:
-        if (entry.study or "") != study:
-            continue
-        if entry.failure or entry in manifest.pending:
-            settings = {"env": "", "drift": "", "agent": ""} | entry.axes
-            outlines.append(Outline(entry, settings, Recorded((), (), may_have_more=True)))
-        else:
+    for entry in finished:
+        if (entry.study or "") == study:
             cell = StoredCell(out, entry)
             recorded = Recorded(cell.summary.metrics, set(cell.curves.metric.unique()))
             outlines.append(Outline(entry, cell.settings, recorded))
+    for entry in unfinished:
+        if (entry.study or "") == study:
+            settings = {"env": "", "drift": "", "agent": ""} | entry.axes
+            outlines.append(Outline(entry, settings, Recorded((), (), may_have_more=True)))
     return outlines

@@ -94,7 +94,9 @@ def _means(
         figure = line_figure(findings, measured, plot, column, wording, f"{name}_exponents")
     else:
         return None
-    lacking = [f"{point.agent} in {point.world}" for point in points if point not in measured]
+    lacking = [
+        f"{agent} in {world}" for world, agent, cell in points if column not in cell.summary.metrics
+    ]
     if lacking:
         figure.caption += f" It is not recorded for {listed(lacking)}."
     return figure

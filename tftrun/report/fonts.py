@@ -31,9 +31,9 @@ def fonts_for(text: str, wanted: str) -> Fonts:
     lacking = {character for character in text if character.isprintable()} - _characters(family)
     candidates = _fallbacks()
     while lacking and (candidate := next(candidates, None)):
-        if lacking & _characters(candidate):
+        if supplied := lacking & _characters(candidate):
             families.append(candidate)
-            lacking -= _characters(candidate)
+            lacking -= supplied
     if lacking:
         problems.append(
             f"No installed font has {' '.join(sorted(lacking))}, so the figures show boxes. "

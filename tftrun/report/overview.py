@@ -57,12 +57,14 @@ class Overview:
         self.in_words = InWords(labels)
         self.as_typed = Wording(labels)
         self._played = [stage for stage in stages if stage.cells]
-        self._worlds = {stage.name: named_worlds(stage.cells, self.in_words) for stage in stages}
+        self.worlds_by_stage = {
+            stage.name: named_worlds(stage.cells, self.in_words) for stage in stages
+        }
 
     def add_sentences(self, opening: str) -> None:
         """Say who wins. `opening` goes in front of each sentence that does."""
         for stage in self._played:
-            worlds = self._worlds[stage.name]
+            worlds = self.worlds_by_stage[stage.name]
             for text in _who_wins(worlds):
                 self.findings.say(self._about(stage) + opening + text)
             for text in filter(None, [left_out_overall(worlds), _on_repeats(stage, worlds)]):
@@ -70,7 +72,7 @@ class Overview:
 
     def add_scoreboards(self) -> None:
         for stage in self._played:
-            worlds = self._worlds[stage.name]
+            worlds = self.worlds_by_stage[stage.name]
             name = self._name(stage, "comparison", self.findings.tables)
             declared = DeclaredTable(caption=self._about(stage).strip())
             add_scoreboard(self.findings, name, worlds, declared, score_of(worlds), self.in_words)
@@ -88,7 +90,7 @@ class Overview:
     def add_overall_rankings(self) -> None:
         notes = [OVERALL_CAPTION]
         for stage in self._played:
-            if left_out := left_out_overall(self._worlds[stage.name]):
+            if left_out := left_out_overall(self.worlds_by_stage[stage.name]):
                 notes.append(self._about(stage) + left_out)
         self._print_by_stage("overall", overall_ranking, " ".join(notes))
 
@@ -96,7 +98,7 @@ class Overview:
         """Every stage gets its score. Any other curve, or tuned key, is drawn for only one."""
         drawn_curves: set[str] = set()
         for stage in self._played:
-            worlds = self._worlds[stage.name]
+            worlds = self.worlds_by_stage[stage.name]
             for name, figure in self._curve_figures(worlds, drawn_curves - {score_of(worlds)}):
                 self._add_figure(stage, name, figure)
                 drawn_curves.add(name)

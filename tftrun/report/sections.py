@@ -69,7 +69,7 @@ def _section(results: Results, study: str, current: Current) -> Section:
         _add_overview(overview, declaration, missing)
         _finish_figures(findings, declaration, missing)
         analysis.captions |= own.analysis.captions
-    add_cpu_time(findings, stages, overview.in_words)
+    add_cpu_time(findings, overview.worlds_by_stage)
 
     headline = declared_tables or [*findings.scoreboards, *own.analysis.captions][:1]
     warning = _MISSING if missing else ""

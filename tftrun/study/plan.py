@@ -3,11 +3,10 @@
 from abc import ABC, abstractmethod
 from pathlib import Path
 
-from tftrun.config.blame import blaming
 from tftrun.config.catalog import BUILT_IN
 from tftrun.config.cells import sweep
 from tftrun.config.request import check_study_keys
-from tftrun.core.errors import InputError, RunError, blame, suggestion
+from tftrun.core.errors import InputError, RunError, blame, blaming, suggestion
 from tftrun.core.files import portable
 from tftrun.engine.parameters import arguments, parameters, part_class
 from tftrun.report.declaration_checks import check_column, check_declaration

@@ -6,10 +6,9 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from tftrun.config.blame import blaming
 from tftrun.config.compose import SHARED_KEYS
 from tftrun.config.user_keys import IgnoredKeys
-from tftrun.core.errors import InputError
+from tftrun.core.errors import InputError, blaming
 from tftrun.core.types import Count
 from tftrun.core.validation import validate
 from tftrun.store.cell import Cell

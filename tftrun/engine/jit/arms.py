@@ -20,6 +20,7 @@ from tftrun.core.compiled import compiled
 from tftrun.core.errors import PolicyError
 from tftrun.core.policies import draw, draw_arm, draw_from_array
 from tftrun.core.types import Array
+from tftrun.engine.jit.editing import Emitter
 from tftrun.engine.jit.layout import Layout
 
 Function = Callable[..., object]
@@ -85,12 +86,10 @@ class ConvertArms(FunctionPass):
 def _convert_return(block: ir.Block, part_name: str) -> None:
     """numba ends such a block with `result = cast(x)` and `return result`."""
     cast = block.body[-2]
-    callee, policy = (block.scope.make_temp(cast.loc) for _ in range(2))
-    call = ir.Expr.call(callee, [cast.value.value, block.scope.get_exact(part_name)], (), cast.loc)
-    block.body[-2:-2] = [
-        ir.Assign(ir.Global(_as_array.__name__, _as_array, cast.loc), callee, cast.loc),
-        ir.Assign(call, policy, cast.loc),
-    ]
+    conversion: list[ir.Stmt] = []
+    part = block.scope.get_exact(part_name)
+    policy = Emitter(block, conversion, cast.loc).call(_as_array, cast.value.value, part)
+    block.body[-2:-2] = conversion
     cast.value = ir.Expr.cast(policy, cast.loc)
 
 

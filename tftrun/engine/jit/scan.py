@@ -39,6 +39,7 @@ from tftrun.engine.jit.references import (
 )
 from tftrun.engine.jit.vocabulary import UsersContext
 from tftrun.engine.lines import Line, where_set
+from tftrun.engine.users.state import closure_of
 
 NEVER_COMPILE = {
     "<genexpr>": "has a generator expression; put it in square brackets",
@@ -182,8 +183,7 @@ def _outer_value(function: FunctionType, reference: Reference) -> tuple[str, obj
     if reference.is_global:
         value = function.__globals__.get(name, getattr(builtins, name, _UNDEFINED))
     else:
-        cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
-        value = cells[name].cell_contents if name in cells else None
+        value = closure_of(function).get(name)
     for attribute in reference.attributes:
         if not inspect.ismodule(value):
             break
