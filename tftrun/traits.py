@@ -1,6 +1,7 @@
 """The built-in capabilities of every family, by short name."""
 
 from tftrun.core import capabilities as core
+from tftrun.core.availability import SleepingArms
 from tftrun.drift import capabilities as drift
 from tftrun.families.bandits import capabilities as bandits
 from tftrun.families.games import capabilities as games
@@ -30,6 +31,7 @@ class Trait:
     UNIT_REWARDS = core.UnitRewards
     DISCRETE_REWARDS = core.DiscreteRewards
     RECORDED = core.Recorded
+    SLEEPING_ARMS = SleepingArms
 
     CHANGE_POINTS = core.ChangePoints
     RANDOM_WALK = drift.UnboundedWalk

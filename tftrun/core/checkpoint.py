@@ -4,17 +4,19 @@ import copy
 
 import numpy as np
 
+from tftrun.core.availability import Availability
 from tftrun.core.part import Part, parts_within
 
 
 class Checkpoint:
-    """The state of a part and of the parts within it. Random streams are not rewound.
+    """The state of a part and of the parts within it. Random streams are not rewound, and nor is
+    the arms' availability, which is the world's.
 
     Compiled code sees it as a list of memory regions, and `restore` copies them back.
     """
 
     def __init__(self, root: Part) -> None:
-        self.parts = parts_within(root)
+        self.parts = [part for part in parts_within(root) if not isinstance(part, Availability)]
         values = [value for part in self.parts for value in vars(part).values()]
         arrays = [value for value in values if isinstance(value, np.ndarray)]
         generators = [value for value in values if isinstance(value, np.random.Generator)]

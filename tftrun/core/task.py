@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from numbers import Integral
 
+from tftrun.core.availability import Availability, ChangingAvailability, SleepingArms
 from tftrun.core.capabilities import Rewards, UnitRewards
 from tftrun.core.capability import with_inherited
 
@@ -29,6 +30,10 @@ class Task:
         `steps`, for an agent that can also do without it.
     delay, batch : int
         `env.delay` and `env.batch`. They are 0 and 1 where each reward arrives at once.
+    availability : object
+        Which arms can be played at the present step: `includes(arm)`, `count()`, and the array
+        `mask`. `masked(scores)` gives the others a score of −∞. It is all of them, unless the task
+        has `Trait.SLEEPING_ARMS`. In a loop of your own, `set(mask)` then changes them.
 
     Examples
     --------
@@ -55,6 +60,8 @@ class Task:
         self.actions = actions
         self.horizon = steps
         self.capabilities = with_inherited(capabilities)
+        arms_sleep = SleepingArms in self.capabilities
+        self.availability = ChangingAvailability(actions) if arms_sleep else Availability(actions)
         if reward_range is None and UnitRewards in self.capabilities:
             reward_range = 0.0, 1.0
         self._reward_range = reward_range

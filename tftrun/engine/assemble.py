@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from tftrun.core.agent import Agent
+from tftrun.core.availability import SleepingArms
 from tftrun.core.capabilities import Recorded, Regret
 from tftrun.core.capability import ROLES, full_name
 from tftrun.core.drift import Drift
 from tftrun.core.env import Env
 from tftrun.core.errors import InputError
 from tftrun.core.metric import Metric
-from tftrun.core.part import Part, is_built_in, parts_held_by
+from tftrun.core.part import Part, has, is_built_in, parts_held_by
 from tftrun.core.scores import RegretScore, RewardScore
 from tftrun.core.task import Task
 from tftrun.core.types import Rng
@@ -54,6 +55,8 @@ def assemble(config: Config, rngs: Mapping[str, Rng], users_metrics: bool = True
     drift, env = assembly.world(config.steps, rngs)
     task = env.task(config.steps)
     task.takes_arms = env.takes_arms()
+    if has(env, SleepingArms):
+        task.availability = env.availability
     agent, actor = assembly.agent({"task": task, "rng": rngs["agent"], "env": env})
     supplies = {"env": env, "drift": drift, "agent": agent, "task": task, "steps": config.steps}
     metrics = assembly.metrics(config.metrics, supplies, users_metrics)

@@ -69,6 +69,7 @@ class Player:
         self.env = parts.env
         self.actor = parts.actor
         self.agent = parts.agent
+        self.availability = parts.task.availability
         recorders: list[Recorder] = [
             metric if is_built_in(metric) else WithPolicyCopy(metric) for metric in parts.metrics
         ]
@@ -93,9 +94,11 @@ class Player:
             env.preview(path)
         for row in range(steps):
             self.buffer.reached[STEP] = first + row
+            self.availability.update(env, first + row)  # type: ignore[arg-type]
             env.advance(first + row, path[row])
-            policy = actor.policy(env.cue())
-            check_policy(env, self.agent, policy)
+            published = actor.policy(env.cue())
+            check_policy(env, self.agent, published)
+            policy = self.availability.enforce(published)
             outcome = with_propensity(env.step(policy), policy)
             self.metrics.record(env, self.agent, policy, outcome)
             actor.observe(outcome)

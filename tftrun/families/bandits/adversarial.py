@@ -1,6 +1,9 @@
 """Agents that keep a weight for each arm, and no estimate of its mean.
 
 π is the policy over the k arms. Arm a was pulled, and paid the reward r.
+
+π is spread over the available arms alone. The others keep their share of the total weight, so an
+arm that starts late has the average weight, and is not taken to have paid nothing until then.
 """
 
 import math
@@ -37,14 +40,13 @@ class Exp3(Agent[object, ActionFeedback]):
         self.low = low
         self.span = 1.0 if high == low else high - low
         self.mixing = mixing
+        self.availability = task.availability
         self.log_weights = np.zeros(task.actions)
         self.probabilities = np.zeros(task.actions)
 
     def policy(self, cue: object) -> Array:
-        policy = softmax(self.log_weights, 1.0, self.probabilities)
-        for arm in range(len(policy)):
-            policy[arm] = (1 - self.mixing) * policy[arm] + self.mixing / len(policy)
-        return policy
+        shares = softmax(self.availability.masked(self.log_weights), 1.0, self.probabilities)
+        return self.availability.mix_uniform(shares, self.mixing, self.probabilities)
 
     def learn(self, outcome: ActionFeedback) -> None:
         self._reweigh(outcome, outcome.propensity)
@@ -60,7 +62,9 @@ class Exp3(Agent[object, ActionFeedback]):
         scaled = (outcome.reward - self.low) / self.span
         clipped = min(max(scaled, 0.0), 1.0)
         estimate = clipped / probability
+        log_total = self.availability.log_total(self.log_weights)
         self.log_weights[outcome.action] += self.mixing * estimate / len(self.log_weights)
+        self.availability.keep_total(self.log_weights, log_total)
 
 
 @compiled
@@ -133,6 +137,7 @@ class Gradient(Agent[object, ActionFeedback]):
         self, task: Task, alpha: Annotated[Positive, PER_SPREAD], baseline_gain: Fraction | None
     ) -> None:
         self.alpha = alpha
+        self.availability = task.availability
         self.least_gain = baseline_gain or 0.0
         self.preferences = np.zeros(task.actions)
         self.probabilities = np.zeros(task.actions)
@@ -140,7 +145,7 @@ class Gradient(Agent[object, ActionFeedback]):
         self.pulls = 0.0
 
     def policy(self, cue: object) -> Array:
-        return softmax(self.preferences, 1.0, self.probabilities)
+        return softmax(self.availability.masked(self.preferences), 1.0, self.probabilities)
 
     def learn(self, outcome: ActionFeedback) -> None:
         self._ascend(outcome, self.alpha)
@@ -148,16 +153,20 @@ class Gradient(Agent[object, ActionFeedback]):
     def learn_late(self, outcome: ActionFeedback, age: int) -> None:
         if not outcome.propensity > 0:
             raise ValueError("a late outcome needs its propensity, and one above 0")
-        present = softmax(self.preferences, 1.0, self.probabilities)
+        preferences = self.availability.masked(self.preferences)
+        preferences[outcome.action] = self.preferences[outcome.action]  # it may have left since
+        present = softmax(preferences, 1.0, self.probabilities)
         importance = present[outcome.action] / outcome.propensity
         self._ascend(outcome, self.alpha * importance)
 
     def _ascend(self, outcome: ActionFeedback, rate: float) -> None:
         mismatch = outcome.reward - self.baseline
         if self.pulls > 0:  # the first reward only sets the baseline
+            log_total = self.availability.log_total(self.preferences)
             for arm in range(len(self.preferences)):
                 played = 1.0 if arm == outcome.action else 0.0
                 self.preferences[arm] += rate * mismatch * (played - self.probabilities[arm])
+            self.availability.keep_total(self.preferences, log_total)
         self.pulls += 1
         gain = max(1 / self.pulls, self.least_gain)
         self.baseline += gain * mismatch

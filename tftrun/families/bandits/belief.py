@@ -189,6 +189,8 @@ class Rule(PolicyPart):
     ----------
     scores, probabilities : array
         One entry for each arm, to work in, so that a step allocates nothing.
+    availability : object
+        The task's, which says which arms can be played.
 
     Examples
     --------
@@ -204,6 +206,7 @@ class Rule(PolicyPart):
     """
 
     def __init__(self, task: Task) -> None:
+        self.availability = task.availability
         self.scores = np.zeros(task.actions)
         self.probabilities = np.zeros(task.actions)
 

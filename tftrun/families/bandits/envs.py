@@ -7,6 +7,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from tftrun.core.availability import Availability, ChangingAvailability, SleepingArms
 from tftrun.core.capabilities import DiscreteRewards, Rewards, UnitRewards
 from tftrun.core.compiled import compiled, refuse
 from tftrun.core.drift import Drift
@@ -24,14 +25,15 @@ from tftrun.families.bandits.capabilities import (
     GaussianArms,
     NoisyArms,
 )
-from tftrun.families.bandits.metrics import BestRate, FixedRegret
+from tftrun.families.bandits.metrics import BestRate, FixedRegret, MisplacedRate
 
 
 class Bandit(Env[None, ActionFeedback]):
     """Arms whose true means are a base plus the drift's path.
 
     Write `pay` and, unless the means are given, `draw_mean`. Regret, the best policy and the
-    bandit's default metrics then come with it.
+    bandit's default metrics then come with it. If some arms cannot be played at some steps, also
+    write `is_available`.
 
     Parameters
     ----------
@@ -64,7 +66,7 @@ class Bandit(Env[None, ActionFeedback]):
     """
 
     provides: Set[type] = frozenset({Rewards, ArmMeans, BestAction, ActionValues})
-    default_metrics: tuple[type, ...] = (BestRate, FixedRegret)
+    default_metrics: tuple[type, ...] = (BestRate, FixedRegret, MisplacedRate)
     sigma = 0.0
     best_fixed = -1
 
@@ -85,6 +87,26 @@ class Bandit(Env[None, ActionFeedback]):
         self.means = self.truth = np.zeros(self.actions)
         self.best = 0.0
         self.optimum = np.zeros(self.actions)
+        arms_sleep = type(self).is_available is not Bandit.is_available
+        self.availability = (ChangingAvailability if arms_sleep else Availability)(self.actions)
+
+    def capabilities(self) -> frozenset[type]:
+        arms_sleep = isinstance(self.availability, ChangingAvailability)
+        return super().capabilities() | ({SleepingArms} if arms_sleep else set())
+
+    def is_available(self, t: int, arm: int) -> bool:
+        """Whether an arm can be played. It is asked of each arm before the step's `advance`.
+
+        Regret is then against the best available arm. At least one must be available.
+
+        Parameters
+        ----------
+        t : int
+            The step, counted from 1.
+        arm : int
+            The arm.
+        """
+        return True
 
     def draw_mean(self) -> float:
         """One arm's base mean for a run, drawn from `self.rng`."""
@@ -134,7 +156,8 @@ class Bandit(Env[None, ActionFeedback]):
         for arm in range(len(self.means)):
             mean = self.bound(self.base[arm] + offsets[arm])
             self.means[arm] = mean
-            best = max(best, mean)
+            if self.availability.includes(arm):
+                best = max(best, mean)
         self.best = best
 
     def step(self, policy: Array) -> ActionFeedback:
@@ -142,22 +165,23 @@ class Bandit(Env[None, ActionFeedback]):
         return Outcome(arm, self.pay(self.means[arm]), policy[arm])
 
     def gap(self, action: int) -> float:
-        return self.best - self.means[action]
+        return self.best - self.means[action] if self.availability.includes(action) else math.inf
 
     def regret(self, policy: Array) -> float:
         total = 0.0
         for action in range(len(policy)):
-            total += policy[action] * self.gap(action)
+            if self.availability.includes(action):
+                total += policy[action] * self.gap(action)
         return total
 
     def origin(self) -> Array | None:
         return None if self.has_table else self.base
 
     def best_policy(self) -> Array:
-        return play_best(self.means, self.optimum)
+        return play_best(self.availability.masked(self.means), self.optimum)
 
     def action_value(self, policy: Array, action: int) -> float:
-        return self.means[action]
+        return self.means[action] if self.availability.includes(action) else -math.inf
 
 
 @compiled

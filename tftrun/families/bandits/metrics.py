@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tftrun.core.availability import SleepingArms
 from tftrun.core.compiled import compiled
 from tftrun.core.metric import Metric
 from tftrun.core.outcome import Feedback
@@ -51,3 +52,18 @@ class FixedRegret(Metric[BestAction, object, Feedback]):
         is_known = env.best_fixed >= 0
         rival = self.standings[env.best_fixed] if is_known else largest(self.standings)
         self.fixed_regret = self.regret + rival
+
+
+@compiled
+class MisplacedRate(Metric[SleepingArms, object, Feedback]):
+    """The probability that the agent gave to unavailable arms, and the engine moved to others."""
+
+    applies_to = frozenset({SleepingArms})
+    gauges = additive = ("misplaced_rate",)
+    labels = {"misplaced_rate": "P(unavailable arm), moved to others"}
+
+    def __init__(self) -> None:
+        self.misplaced_rate = 0.0
+
+    def record(self, env: SleepingArms, agent: object, policy: Array, outcome: Feedback) -> None:
+        self.misplaced_rate = env.availability.misplaced

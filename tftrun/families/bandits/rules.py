@@ -1,6 +1,7 @@
 """The classical exploration rules.
 
 π is the policy at step t. An arm has had n pulls, and its estimate μ̂ has the variance U_M.
+Each rule chooses among the arms that are available.
 """
 
 import math
@@ -60,11 +61,8 @@ class EpsilonGreedy(Rule):
         self.unused = self.epsilon.unused
 
     def policy(self, belief: Belief) -> Array:
-        policy = play_best(belief.means, self.probabilities)
-        epsilon = self.epsilon.at(belief.t)
-        for arm in range(len(policy)):
-            policy[arm] = (1 - epsilon) * policy[arm] + epsilon / len(policy)
-        return policy
+        greedy = play_best(self.availability.masked(belief.means), self.probabilities)
+        return self.availability.mix_uniform(greedy, self.epsilon.at(belief.t), self.probabilities)
 
 
 @compiled
@@ -72,19 +70,15 @@ class Greedy(Rule):
     """arg max μ̂."""
 
     def policy(self, belief: Belief) -> Array:
-        return play_best(belief.means, self.probabilities)
+        return play_best(self.availability.masked(belief.means), self.probabilities)
 
 
 @compiled
 class Uniform(Rule):
     """Every arm equally often, whatever is believed."""
 
-    def __init__(self, task: Task) -> None:
-        super().__init__(task)
-        self.probabilities += 1 / task.actions
-
     def policy(self, belief: Belief) -> Array:
-        return self.probabilities
+        return self.availability.fill_uniform(self.probabilities)
 
 
 @compiled
@@ -99,7 +93,8 @@ class Softmax(Rule):
         self.unused = self.temperature.unused
 
     def policy(self, belief: Belief) -> Array:
-        return softmax(belief.means, self.temperature.at(belief.t), self.probabilities)
+        means = self.availability.masked(belief.means)
+        return softmax(means, self.temperature.at(belief.t), self.probabilities)
 
 
 @compiled
@@ -127,7 +122,7 @@ class UpperConfidence(Rule):
                 self._cache_count(arm, belief.counts[arm])
             bonus = width * self.errors[arm]
             self.scores[arm] = belief.means[arm] + self.untried_bonus[arm] + bonus
-        return play_best(self.scores, self.probabilities)
+        return play_best(self.availability.masked(self.scores), self.probabilities)
 
     def _width(self, t: float) -> float:
         is_cached = t < len(self.widths) and t == int(t)
@@ -158,7 +153,7 @@ class KullbackLeibler(Rule):
             mean = min(max(belief.means[arm], 0.0), 1.0)
             n = belief.counts[arm]
             self.scores[arm] = kl_upper_bound(mean, level / n) if n > 0 else math.inf
-        return play_best(self.scores, self.probabilities)
+        return play_best(self.availability.masked(self.scores), self.probabilities)
 
 
 @compiled
@@ -174,7 +169,7 @@ class Credible(Rule):
     def policy(self, belief: Belief) -> Array:
         for arm in range(len(self.scores)):
             self.scores[arm] = belief.means[arm] + self.width * math.sqrt(belief.variance(arm))
-        return play_best(self.scores, self.probabilities)
+        return play_best(self.availability.masked(self.scores), self.probabilities)
 
 
 @compiled
@@ -190,5 +185,6 @@ class Thompson(PosteriorRule):
 
     def policy(self, belief: Belief) -> Array:
         for arm in range(len(self.scores)):
-            self.scores[arm] = belief.sample(arm, self.rng)
-        return play_best(self.scores, self.probabilities)
+            if self.availability.includes(arm):
+                self.scores[arm] = belief.sample(arm, self.rng)
+        return play_best(self.availability.masked(self.scores), self.probabilities)

@@ -59,7 +59,8 @@ class PayoffTable(Agent[object, ActionFeedback]):
         decay_steps: Count | None,
         learning_rate: Fraction | None = None,
     ) -> None:
-        self.optimiser = Optimiser(task.actions)
+        self.availability = task.availability
+        self.optimiser = Optimiser(task.actions, task.availability)
         self.rng = rng
         self.epsilon = Schedule(task, epsilon, final, decay_steps)
         self.unused = self.epsilon.unused
@@ -72,14 +73,16 @@ class PayoffTable(Agent[object, ActionFeedback]):
         self.t = 1
 
     def policy(self, cue: object) -> Array:
-        actions = len(self.played)
+        actions = self.availability.count()
         if actions > 1 and self.rng.random() < self.epsilon.at(self.t):
-            self.played.fill((1 - self.PEAK) / (actions - 1))
-            chosen = int(self.rng.random() * actions)
+            rest = (1 - self.PEAK) / (actions - 1)
+            for action in range(len(self.played)):
+                self.played[action] = rest if self.availability.includes(action) else 0.0
+            chosen = self.availability.nth(int(self.rng.random() * actions))
             self.played[chosen] = self.PEAK
         else:
             best = self.optimiser.solve(self.table)
-            for action in range(actions):
+            for action in range(len(self.played)):
                 self.played[action] = best[action]
         return self.played
 

@@ -9,6 +9,7 @@ from itertools import combinations
 
 import numpy as np
 
+from tftrun.core.availability import Availability
 from tftrun.core.compiled import compiled
 from tftrun.core.types import Array
 
@@ -52,16 +53,17 @@ def policy_value(table: Array, policy: Array) -> float:
 
 @compiled
 class Optimiser:
-    """Finds the exact maximum of πᵀMπ over distributions.
+    """Finds the exact maximum of πᵀMπ over distributions on the available actions.
 
     Some maximum lies inside a face of the simplex on which the value is strictly concave, and all
     faces of such a face are so too. So supports are grown one action at a time, extending a
     Cholesky factor, and dropped as soon as it fails.
     """
 
-    def __init__(self, actions: int) -> None:
+    def __init__(self, actions: int, availability: Availability | None = None) -> None:
         if actions > MOST_ACTIONS:
             raise ValueError(f"games are solved exactly for at most {MOST_ACTIONS} actions")
+        self.availability = availability or Availability(actions)
         self.policy = np.zeros(actions)
         self.value = 0.0
         self.mixing_pays = False
@@ -88,7 +90,7 @@ class Optimiser:
             if support[size] == len(table):  # none is left, so backtrack
                 size -= 1
                 support[size] += 1
-            elif self._extend(table, size):
+            elif self.availability.includes(support[size]) and self._extend(table, size):
                 support[size + 1] = support[size] + 1
                 size += 1
             else:
@@ -97,9 +99,11 @@ class Optimiser:
 
     def _start_from_best_action(self, table: Array) -> None:
         """Tied actions share the policy, if mixing them costs nothing."""
-        best = 0
+        best = self.availability.nth(0)
         ties = 0
         for action in range(len(table)):
+            if not self.availability.includes(action):
+                continue
             if table[action, action] > table[best, best]:
                 best = action
                 ties = 0
@@ -108,7 +112,8 @@ class Optimiser:
         self.value = table[best, best]
         self.mixing_pays = False
         for action in range(len(table)):
-            self.policy[action] = 1 / ties if table[action, action] == self.value else 0.0
+            is_tied = self.availability.includes(action) and table[action, action] == self.value
+            self.policy[action] = 1 / ties if is_tied else 0.0
         if ties > 1 and policy_value(table, self.policy) < self.value - ROUNDING * abs(self.value):
             for action in range(len(table)):
                 self.policy[action] = 1.0 if action == best else 0.0

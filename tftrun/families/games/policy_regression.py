@@ -33,7 +33,8 @@ class PolicyRegression(Agent[object, ActionFeedback]):
 
     def __init__(self, task: Task, rng: Rng, discount: Fraction) -> None:
         k = task.actions
-        self.optimiser = Optimiser(k)
+        self.availability = task.availability
+        self.optimiser = Optimiser(k, task.availability)
         self.rng = rng
         self.discount = discount
         self.played = np.full(k, 1 / k)
@@ -59,7 +60,7 @@ class PolicyRegression(Agent[object, ActionFeedback]):
     def policy(self, cue: object) -> Array:
         actions = len(self.played)
         if self.t < self.WARM_UP * actions or self.low == self.high:
-            return self.played
+            return self.availability.fill_uniform(self.played)
         self._draw_table()
         best = self.optimiser.solve(self.table)
         for action in range(actions):

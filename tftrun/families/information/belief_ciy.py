@@ -21,13 +21,16 @@ RECENT_GAIN = 0.02
 class BeliefCiy:
     """CIY(a) = Σ_b q(b)·KL(a ‖ b), between the rewards that a belief predicts for arms a and b.
 
-    q is the reference. The reference `policy` is a running average of the policies played.
+    q is the reference, restricted to the available arms. The reference `policy` is a running
+    average of the policies played.
     """
 
     def __init__(self, task: Task, reference: Reference) -> None:
         self.recent_policy = np.full(task.actions, 1 / task.actions)
         # For the reference `policy`, q is that very array, and so keeps up with it.
         self.q = reference_weights(reference, task.actions, self.recent_policy)
+        self.availability = task.availability
+        self.restricted_q = np.zeros(task.actions)
         self.binary = UnitRewards in task.capabilities
         self.yields = np.zeros(task.actions)
 
@@ -40,6 +43,7 @@ class BeliefCiy:
     def measure(self, belief: Estimates, noise_var: float) -> Array:
         """Fill `yields`, and return it."""
         means = belief.means
+        q = self.availability.restrict(self.q, self.restricted_q)
         for a in range(len(means)):
             self.yields[a] = 0.0
             for b in range(len(means)):
@@ -49,5 +53,5 @@ class BeliefCiy:
                     variance_a = belief.variance(a) + noise_var
                     variance_b = belief.variance(b) + noise_var
                     divergence = gaussian_kl(means[a], variance_a, means[b], variance_b)
-                self.yields[a] += self.q[b] * divergence
+                self.yields[a] += q[b] * divergence
         return self.yields

@@ -24,7 +24,7 @@ class Revisiting(Rule):
 
     gap is the best μ̂ less the average one. So the average arm is revisited after one interval, at
     the cost of a step of uniform play. The interval grows as √(arms·t), which balances that cost
-    against the loss from a change that goes unseen.
+    against the loss from a change that goes unseen. Only the available arms count.
 
     A pull whose reward is still on its way counts as a visit, and narrows U_M as its reward will.
     """
@@ -54,7 +54,7 @@ class Revisiting(Rule):
             bonus = self.width * math.sqrt(variance) + gap * overdue**2
             self.scores[arm] = belief.means[arm] + bonus
 
-        policy = play_best(self.scores, self.probabilities)
+        policy = play_best(self.availability.masked(self.scores), self.probabilities)
         best = int(policy.argmax())
         self.choice = best if policy[best] == 1 else _NO_ARM
         self.chosen_at = belief.t
@@ -67,13 +67,15 @@ class Revisiting(Rule):
             self.choice = _NO_ARM
 
     def _average_gap(self, means: Array) -> float:
-        best = largest(means)
+        best = largest(self.availability.masked(means))
         total = 0.0
         for arm in range(len(means)):
-            total += best - means[arm]
-        return total / len(means)
+            if self.availability.includes(arm):
+                total += best - means[arm]
+        return total / self.availability.count()
 
     def _interval(self, belief: Belief, gap: float) -> float:
         """It is up to three times shorter where one pull would show a change through the noise."""
         clarity = gap**2 / (gap**2 + 10 * belief.noise_var)
-        return PATIENCE * math.sqrt(len(self.scores) * (belief.t + HEAD_START)) / (1 + 2 * clarity)
+        arms = self.availability.count()
+        return PATIENCE * math.sqrt(arms * (belief.t + HEAD_START)) / (1 + 2 * clarity)

@@ -39,7 +39,7 @@ class Detector(Wrapper[object, ActionFeedback]):
     """Wraps a learner, tests each arm's rewards for a change, and restarts the learner.
 
     Write `test`. Its options are `agent/detector`. It plays (1 − forced) times the learner's
-    policy, plus `forced` times the uniform one.
+    policy, plus `forced` times the uniform one over the available arms.
 
     Late rewards are tested as they arrive. Those still on their way at an alarm were drawn after
     the reward that raised it, so the restarted learner gets them. A restart from outside `test`
@@ -92,6 +92,7 @@ class Detector(Wrapper[object, ActionFeedback]):
         self.estimates = agent if has(agent, Estimates) else _NoEstimates()
         self.first_state = Checkpoint(agent)
         self.forced = forced
+        self.availability = task.availability
         self.local = restart == "local"
         if self.local:
             self.needs = self.needs | {Estimates}
@@ -146,9 +147,7 @@ class Detector(Wrapper[object, ActionFeedback]):
         policy = self.learner.policy(cue)
         if len(policy) != len(self.probabilities):
             raise ValueError("the learner's policy does not have a probability for each action")
-        for arm in range(len(policy)):
-            self.probabilities[arm] = (1 - self.forced) * policy[arm] + self.forced / len(policy)
-        return self.probabilities
+        return self.availability.mix_uniform(policy, self.forced, self.probabilities)
 
     def learn(self, outcome: ActionFeedback) -> None:
         # The test waits for the next outcome or the tick, to keep the order that `observe` has.

@@ -88,8 +88,9 @@ class CausalYield(PricedRule):
         if self.by_uncertainty:
             total = 0.0
             for arm in range(len(self.scores)):
-                total += belief.variance(arm)
-            mean_variance = total / len(self.scores)
+                if self.availability.includes(arm):
+                    total += belief.variance(arm)
+            mean_variance = total / self.availability.count()
             price *= mean_variance / belief.noise_var
         if self.by_horizon:
             price *= max(1 - belief.t / self.steps, 0.0)
@@ -118,7 +119,7 @@ class CausalYield(PricedRule):
             price = self._current_price(belief)
             for arm in range(len(self.scores)):
                 self.scores[arm] = belief.means[arm] + price * yields[arm]
-            policy = play_best(self.scores, self.probabilities)
+            policy = play_best(self.availability.masked(self.scores), self.probabilities)
         self.ciy.add_policy(policy)
         return policy
 

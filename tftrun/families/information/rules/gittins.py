@@ -48,7 +48,7 @@ class Gittins(PosteriorRule):
             else:
                 index = self._gaussian_index(mean, belief.variance(arm), belief.noise_var)
             self.scores[arm] = index
-        return play_best(self.scores, self.probabilities)
+        return play_best(self.availability.masked(self.scores), self.probabilities)
 
     def _gaussian_index(self, mean: float, variance: float, noise_var: float) -> float:
         n = noise_var / variance  # the pulls that the posterior is worth

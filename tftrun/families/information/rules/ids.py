@@ -30,6 +30,7 @@ class InformationDirected(PosteriorRule):
         self.errors = np.zeros((even_samples, arms))
         """A sample of an arm is its mean, plus its scale times one of these."""
         self.means = np.zeros(arms)
+        """−∞ for an unavailable arm, which is then the best in no sample."""
         self.scales = np.zeros(arms)
         self.has_gaussian_samples = False
         self.sampled_betas = np.zeros((arms, 2))
@@ -43,7 +44,8 @@ class InformationDirected(PosteriorRule):
 
     def policy(self, belief: Belief) -> Array:
         for arm in range(len(self.means)):
-            self.means[arm] = posterior_mean(belief, arm)
+            is_available = self.availability.includes(arm)
+            self.means[arm] = posterior_mean(belief, arm) if is_available else -math.inf
         if belief.is_beta:
             self._sample_betas(belief)
         else:
@@ -71,7 +73,8 @@ class InformationDirected(PosteriorRule):
         samples = len(self.errors)
         for arm in range(len(self.scores)):
             a, b = belief.beta_posterior(arm)
-            if a != self.sampled_betas[arm, 0] or b != self.sampled_betas[arm, 1]:
+            is_stale = a != self.sampled_betas[arm, 0] or b != self.sampled_betas[arm, 1]
+            if is_stale and self.availability.includes(arm):
                 self.sampled_betas[arm, 0] = a
                 self.sampled_betas[arm, 1] = b
                 total = 0.0
@@ -112,6 +115,8 @@ class InformationDirected(PosteriorRule):
         least_ratio = math.inf
         for a in range(len(policy)):
             for b in range(len(policy)):
+                if not (self.availability.includes(a) and self.availability.includes(b)):
+                    continue
                 extra_regret = regrets[b] - regrets[a]
                 extra_information = information[b] - information[a]
                 share = 0.0

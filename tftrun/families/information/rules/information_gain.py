@@ -35,4 +35,4 @@ class InformationGain(PricedRule):
         for arm in range(len(self.scores)):
             information = math.log1p(belief.variance(arm) / belief.noise_var) / 2
             self.scores[arm] = belief.means[arm] + self.precision * information
-        return play_best(self.scores, self.probabilities)
+        return play_best(self.availability.masked(self.scores), self.probabilities)

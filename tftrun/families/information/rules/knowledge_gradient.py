@@ -15,7 +15,7 @@ from tftrun.families.bandits.belief import Belief, PosteriorRule, posterior_mean
 class KnowledgeGradient(PosteriorRule):
     """arg max μ̂ + (steps left)·E[rise in the best μ̂] (Ryzhov, Powell and Frazier 2012).
 
-    μ̂ is an arm's posterior mean. Its rival is the best μ̂ among the other arms.
+    μ̂ is an arm's posterior mean. Its rival is the best μ̂ among the other available arms.
     """
 
     def __init__(self, task: Task) -> None:
@@ -28,8 +28,9 @@ class KnowledgeGradient(PosteriorRule):
         for arm in range(len(self.means)):
             mean = posterior_mean(belief, arm)
             self.means[arm] = mean
-            second_best = max(second_best, min(best, mean))
-            best = max(best, mean)
+            if self.availability.includes(arm):
+                second_best = max(second_best, min(best, mean))
+                best = max(best, mean)
         steps_left = max(self.steps - belief.t, 0)
         for arm in range(len(self.scores)):
             rival = second_best if self.means[arm] == best else best
@@ -38,7 +39,7 @@ class KnowledgeGradient(PosteriorRule):
             else:
                 rise = _gaussian_rise(belief, arm, rival)
             self.scores[arm] = self.means[arm] + steps_left * rise
-        return play_best(self.scores, self.probabilities)
+        return play_best(self.availability.masked(self.scores), self.probabilities)
 
 
 @compiled

@@ -1,0 +1,115 @@
+"""Arms that start late, pause or retire."""
+
+import numpy as np
+import pytest
+from support import COMPOSER
+
+from tftrun import Outcome, Task, Trait, draw
+from tftrun.config.agents import standalone_agent
+
+RULES = "credible epsilon gittins greedy hoeffding information_gain kl_ucb knowledge_gradient "
+RULES += "revisiting softmax thompson ucb uniform ids"
+BLIND_TO_ARM_COUNT = [
+    *(f"agent=discounted agent/explore={rule}" for rule in RULES.split()),
+    "agent=kalman agent/explore=information_gain agent.explore.first_pulls=2",
+    "agent=kalman agent/explore=ciy agent.explore.reference=uniform "
+    "agent.explore.by_uncertainty=true",
+    "agent=q_learning",
+    "agent=sw_ts",
+    "agent=committed",
+    "agent=payoff_table",
+    "agent=gradient",
+    "agent=constant",
+    "agent=auto",
+    "agent=cusum_ucb agent.detector.warm_up=2 agent.detector.threshold=0.5",
+    "agent=cusum_ucb agent.detector.warm_up=2 agent.detector.threshold=0.5 "
+    "agent.detector.restart=global",
+    "agent=ucb agent/detector=adwin",
+]
+OTHERS = [
+    "agent=exp3",
+    "agent=exp3s",
+    "agent=rexp3 agent.batch=20",
+    "agent=policy_regression",
+    "agent=kalman agent/explore=ids",
+    "agent=kalman agent/explore=knowledge_gradient",
+    "agent=kalman agent/explore=ciy agent.explore.gate=true",
+    "agent=glr_klucb",
+    "agent=m_ucb",
+    "agent=adr_ts",
+]
+STEPS = 40
+
+
+def built(options, arms, sleeping=True):
+    traits = {Trait.REWARDS, Trait.UNIT_REWARDS} | ({Trait.SLEEPING_ARMS} if sleeping else set())
+    task = Task(arms, steps=1000, capabilities=traits)
+    return standalone_agent(COMPOSER, options.split(), task, seed=0), task.availability
+
+
+def policies(options, means, masks=None, lag=None):
+    """What the agent publishes on Bernoulli arms. With a lag, it is taught through `learn_late`."""
+    agent, availability = built(options, len(means), sleeping=masks is not None)
+    rng = np.random.default_rng(0)
+    published, outcomes = [], []
+    for t in range(STEPS if masks is None else len(masks)):
+        if masks is not None:
+            availability.set(masks[t])
+        policy = agent.policy(None).copy()
+        published.append(policy)
+        arm = draw(policy, rng)
+        outcomes.append(Outcome(arm, float(rng.random() < means[arm]), policy[arm]))
+        if lag is None:
+            agent.observe(outcomes[t])
+        else:
+            if t >= lag:
+                agent.learn_late(outcomes[t - lag], lag)
+            agent.tick()
+    return np.array(published)
+
+
+@pytest.mark.parametrize("options", BLIND_TO_ARM_COUNT)
+def test_an_arm_that_is_never_available_might_as_well_not_exist(options):
+    without = policies(options, [0.3, 0.7, 0.5])
+    masked = policies(options, [0.9, 0.3, 0.7, 0.5], [[False, True, True, True]] * STEPS)
+    assert masked[:, 1:] == pytest.approx(without)
+
+
+@pytest.mark.parametrize("options", BLIND_TO_ARM_COUNT + OTHERS)
+def test_an_agent_spreads_all_of_its_policy_over_the_available_arms(options):
+    rng = np.random.default_rng(1)
+    masks = rng.random((STEPS, 3)) < 0.5
+    masks[range(STEPS), rng.integers(3, size=STEPS)] = True
+    learns_late = "payoff_table" not in options and "regression" not in options
+    published = policies(options, [0.3, 0.7, 0.5], masks, lag=2 if learns_late else None)
+    assert (published[~masks] == 0).all() and (published >= 0).all()
+    assert published.sum(axis=1) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("options", ["agent=thompson", "agent=exp3s", "agent=gradient"])
+def test_with_every_arm_available_an_agent_is_exactly_its_plain_self(options):
+    everything = np.ones((STEPS, 2), dtype=bool)
+    assert (policies(options, [0.3, 0.7], everything) == policies(options, [0.3, 0.7])).all()
+
+
+@pytest.mark.parametrize(
+    ("options", "first_chance"),
+    [("agent=ucb", 1), ("agent=auto", 1), ("agent=exp3", 1 / 3), ("agent=gradient", 1 / 3)],
+)
+def test_a_late_arm_is_tried_first_or_starts_with_the_average_weight(options, first_chance):
+    masks = [[True, True, False]] * 100 + [[True, True, True]]
+    assert policies(options, [0.2, 0.9, 0.5], masks)[-1, 2] == pytest.approx(first_chance)
+
+
+def test_constant_is_renormalised_and_spreads_out_if_none_of_its_arms_is_left():
+    masks = [[False, True, True, True], [False, False, False, True]]
+    mixed = policies("agent=constant agent.policy=[0.6,0.1,0.3,0]", [0] * 4, masks)
+    assert mixed == pytest.approx(np.array([[0, 0.25, 0.75, 0], [0, 0, 0, 1]]))
+
+
+@pytest.mark.parametrize("mask", [[False, False], [True], [0, 1]])
+def test_a_bad_mask_is_refused_and_changes_nothing(mask):
+    availability = Task(2, capabilities={Trait.SLEEPING_ARMS}).availability
+    with pytest.raises(ValueError, match="arm"):
+        availability.set(mask)
+    assert availability.mask.all() and availability.count() == 2
