@@ -13,7 +13,7 @@ import numpy as np
 
 from tftrun.core.capability import capability
 from tftrun.core.compiled import compiled, refuse
-from tftrun.core.policies import largest
+from tftrun.core.policies import largest, play_best, softmax
 from tftrun.core.types import Array
 
 
@@ -54,6 +54,14 @@ class Availability:
         """The scores, with −∞ for unavailable arms. The next call may overwrite the result."""
         return scores
 
+    def play_best(self, scores: Array, policy: Array) -> Array:
+        """Fill `policy` so that it plays the available arm with the highest score."""
+        return play_best(scores, policy)
+
+    def softmax(self, scores: Array, temperature: float, policy: Array) -> Array:
+        """Fill `policy` in proportion to exp(scores/temperature), over the available arms."""
+        return softmax(scores, temperature, policy)
+
     def restrict(self, policy: Array, into: Array) -> Array:
         """The policy renormalised over the available arms, or uniform if it gives them nothing.
 
@@ -66,12 +74,11 @@ class Availability:
             policy[arm] = 1 / self.count() if self.includes(arm) else 0.0
         return policy
 
-    def mix_uniform(self, policy: Array, share: float, into: Array) -> Array:
+    def mix_uniform(self, policy: Array, share: float, into: Array) -> None:
         """Fill `into` with (1 − share)·policy + share·uniform."""
         for arm in range(len(policy)):
             uniform_part = share / self.count() if self.includes(arm) else 0.0
             into[arm] = (1 - share) * policy[arm] + uniform_part
-        return into
 
     def log_total(self, log_weights: Array) -> float:
         """For `keep_total`: ln Σw over the available arms, or 0 if that is all of them."""
@@ -143,6 +150,12 @@ class ChangingAvailability(Availability):
         for arm in range(len(self._scores)):
             self._scores[arm] = scores[arm] if self._mask[arm] else -math.inf
         return self._scores
+
+    def play_best(self, scores: Array, policy: Array) -> Array:
+        return play_best(self.masked(scores), policy)
+
+    def softmax(self, scores: Array, temperature: float, policy: Array) -> Array:
+        return softmax(self.masked(scores), temperature, policy)
 
     def restrict(self, policy: Array, into: Array) -> Array:
         kept, misplaced = self._split(policy)

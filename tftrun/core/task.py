@@ -32,8 +32,8 @@ class Task:
         `env.delay` and `env.batch`. They are 0 and 1 where each reward arrives at once.
     availability : object
         Which arms can be played at the present step: `includes(arm)`, `count()`, and the array
-        `mask`. `masked(scores)` gives the others a score of −∞. It is all of them, unless the task
-        has `Trait.SLEEPING_ARMS`. In a loop of your own, `set(mask)` then changes them.
+        `mask`. Its `play_best(scores, policy)` chooses among them. They are all the arms, unless
+        the task has `Trait.SLEEPING_ARMS`. In a loop of your own, `set(mask)` then changes them.
 
     Examples
     --------

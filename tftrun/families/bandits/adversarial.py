@@ -45,8 +45,9 @@ class Exp3(Agent[object, ActionFeedback]):
         self.probabilities = np.zeros(task.actions)
 
     def policy(self, cue: object) -> Array:
-        shares = softmax(self.availability.masked(self.log_weights), 1.0, self.probabilities)
-        return self.availability.mix_uniform(shares, self.mixing, self.probabilities)
+        policy = self.availability.softmax(self.log_weights, 1.0, self.probabilities)
+        self.availability.mix_uniform(policy, self.mixing, into=policy)
+        return policy
 
     def learn(self, outcome: ActionFeedback) -> None:
         self._reweigh(outcome, outcome.propensity)
@@ -145,7 +146,7 @@ class Gradient(Agent[object, ActionFeedback]):
         self.pulls = 0.0
 
     def policy(self, cue: object) -> Array:
-        return softmax(self.availability.masked(self.preferences), 1.0, self.probabilities)
+        return self.availability.softmax(self.preferences, 1.0, self.probabilities)
 
     def learn(self, outcome: ActionFeedback) -> None:
         self._ascend(outcome, self.alpha)

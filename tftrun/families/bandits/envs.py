@@ -14,7 +14,7 @@ from tftrun.core.drift import Drift
 from tftrun.core.env import Env, nominal_range
 from tftrun.core.outcome import ActionFeedback, Outcome
 from tftrun.core.part import has
-from tftrun.core.policies import draw, play_best
+from tftrun.core.policies import draw
 from tftrun.core.types import Array, Index, NonNegative, Probability, Rng, Size, Vector
 from tftrun.drift.bounds import reflect
 from tftrun.drift.capabilities import SizedMoves
@@ -178,7 +178,7 @@ class Bandit(Env[None, ActionFeedback]):
         return None if self.has_table else self.base
 
     def best_policy(self) -> Array:
-        return play_best(self.availability.masked(self.means), self.optimum)
+        return self.availability.play_best(self.means, self.optimum)
 
     def action_value(self, policy: Array, action: int) -> float:
         return self.means[action] if self.availability.includes(action) else -math.inf

@@ -11,7 +11,6 @@ import numpy as np
 
 from tftrun.core.capabilities import UnitRewards
 from tftrun.core.compiled import compiled
-from tftrun.core.policies import play_best, softmax
 from tftrun.core.task import Task
 from tftrun.core.types import Array, Count, Noise, NonNegative, Positive, Probability, Rng
 from tftrun.core.units import NOISE
@@ -61,8 +60,9 @@ class EpsilonGreedy(Rule):
         self.unused = self.epsilon.unused
 
     def policy(self, belief: Belief) -> Array:
-        greedy = play_best(self.availability.masked(belief.means), self.probabilities)
-        return self.availability.mix_uniform(greedy, self.epsilon.at(belief.t), self.probabilities)
+        policy = self.availability.play_best(belief.means, self.probabilities)
+        self.availability.mix_uniform(policy, self.epsilon.at(belief.t), into=policy)
+        return policy
 
 
 @compiled
@@ -70,7 +70,7 @@ class Greedy(Rule):
     """arg max μ̂."""
 
     def policy(self, belief: Belief) -> Array:
-        return play_best(self.availability.masked(belief.means), self.probabilities)
+        return self.availability.play_best(belief.means, self.probabilities)
 
 
 @compiled
@@ -93,8 +93,8 @@ class Softmax(Rule):
         self.unused = self.temperature.unused
 
     def policy(self, belief: Belief) -> Array:
-        means = self.availability.masked(belief.means)
-        return softmax(means, self.temperature.at(belief.t), self.probabilities)
+        temperature = self.temperature.at(belief.t)
+        return self.availability.softmax(belief.means, temperature, self.probabilities)
 
 
 @compiled
@@ -122,7 +122,7 @@ class UpperConfidence(Rule):
                 self._cache_count(arm, belief.counts[arm])
             bonus = width * self.errors[arm]
             self.scores[arm] = belief.means[arm] + self.untried_bonus[arm] + bonus
-        return play_best(self.availability.masked(self.scores), self.probabilities)
+        return self.availability.play_best(self.scores, self.probabilities)
 
     def _width(self, t: float) -> float:
         is_cached = t < len(self.widths) and t == int(t)
@@ -153,7 +153,7 @@ class KullbackLeibler(Rule):
             mean = min(max(belief.means[arm], 0.0), 1.0)
             n = belief.counts[arm]
             self.scores[arm] = kl_upper_bound(mean, level / n) if n > 0 else math.inf
-        return play_best(self.availability.masked(self.scores), self.probabilities)
+        return self.availability.play_best(self.scores, self.probabilities)
 
 
 @compiled
@@ -169,7 +169,7 @@ class Credible(Rule):
     def policy(self, belief: Belief) -> Array:
         for arm in range(len(self.scores)):
             self.scores[arm] = belief.means[arm] + self.width * math.sqrt(belief.variance(arm))
-        return play_best(self.availability.masked(self.scores), self.probabilities)
+        return self.availability.play_best(self.scores, self.probabilities)
 
 
 @compiled
@@ -187,4 +187,4 @@ class Thompson(PosteriorRule):
         for arm in range(len(self.scores)):
             if self.availability.includes(arm):
                 self.scores[arm] = belief.sample(arm, self.rng)
-        return play_best(self.availability.masked(self.scores), self.probabilities)
+        return self.availability.play_best(self.scores, self.probabilities)

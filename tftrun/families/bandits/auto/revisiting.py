@@ -6,7 +6,7 @@ import numpy as np
 
 from tftrun.core.compiled import compiled
 from tftrun.core.outcome import ActionFeedback
-from tftrun.core.policies import largest, play_best
+from tftrun.core.policies import largest
 from tftrun.core.task import Task
 from tftrun.core.types import Array, NonNegative
 from tftrun.families.bandits.belief import Belief, Rule
@@ -54,7 +54,7 @@ class Revisiting(Rule):
             bonus = self.width * math.sqrt(variance) + gap * overdue**2
             self.scores[arm] = belief.means[arm] + bonus
 
-        policy = play_best(self.availability.masked(self.scores), self.probabilities)
+        policy = self.availability.play_best(self.scores, self.probabilities)
         best = int(policy.argmax())
         self.choice = best if policy[best] == 1 else _NO_ARM
         self.chosen_at = belief.t

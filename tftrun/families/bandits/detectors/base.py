@@ -147,7 +147,8 @@ class Detector(Wrapper[object, ActionFeedback]):
         policy = self.learner.policy(cue)
         if len(policy) != len(self.probabilities):
             raise ValueError("the learner's policy does not have a probability for each action")
-        return self.availability.mix_uniform(policy, self.forced, self.probabilities)
+        self.availability.mix_uniform(policy, self.forced, into=self.probabilities)
+        return self.probabilities
 
     def learn(self, outcome: ActionFeedback) -> None:
         # The test waits for the next outcome or the tick, to keep the order that `observe` has.

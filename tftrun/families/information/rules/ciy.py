@@ -8,7 +8,7 @@ from pydantic import StrictBool
 
 from tftrun.core.compiled import compiled
 from tftrun.core.outcome import ActionFeedback
-from tftrun.core.policies import largest, play_best
+from tftrun.core.policies import largest
 from tftrun.core.task import Task
 from tftrun.core.types import Array, Index, NonNegative
 from tftrun.core.units import NOISE
@@ -119,7 +119,7 @@ class CausalYield(PricedRule):
             price = self._current_price(belief)
             for arm in range(len(self.scores)):
                 self.scores[arm] = belief.means[arm] + price * yields[arm]
-            policy = play_best(self.availability.masked(self.scores), self.probabilities)
+            policy = self.availability.play_best(self.scores, self.probabilities)
         self.ciy.add_policy(policy)
         return policy
 

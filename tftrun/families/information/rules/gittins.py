@@ -8,7 +8,6 @@ from pydantic import Field
 
 from tftrun.core.capabilities import UnitRewards
 from tftrun.core.compiled import compiled
-from tftrun.core.policies import play_best
 from tftrun.core.task import Task
 from tftrun.core.types import Array, Positive
 from tftrun.families.bandits.belief import Belief, PosteriorRule
@@ -48,7 +47,7 @@ class Gittins(PosteriorRule):
             else:
                 index = self._gaussian_index(mean, belief.variance(arm), belief.noise_var)
             self.scores[arm] = index
-        return play_best(self.availability.masked(self.scores), self.probabilities)
+        return self.availability.play_best(self.scores, self.probabilities)
 
     def _gaussian_index(self, mean: float, variance: float, noise_var: float) -> float:
         n = noise_var / variance  # the pulls that the posterior is worth

@@ -4,7 +4,6 @@ import math
 from typing import Annotated
 
 from tftrun.core.compiled import compiled
-from tftrun.core.policies import play_best
 from tftrun.core.task import Task
 from tftrun.core.types import Array, Index, NonNegative
 from tftrun.core.units import NOISE
@@ -35,4 +34,4 @@ class InformationGain(PricedRule):
         for arm in range(len(self.scores)):
             information = math.log1p(belief.variance(arm) / belief.noise_var) / 2
             self.scores[arm] = belief.means[arm] + self.precision * information
-        return play_best(self.availability.masked(self.scores), self.probabilities)
+        return self.availability.play_best(self.scores, self.probabilities)

@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from tftrun.core.compiled import compiled
-from tftrun.core.policies import play_best
 from tftrun.core.task import Task
 from tftrun.core.types import Array
 from tftrun.families.bandits.belief import Belief, PosteriorRule, posterior_mean
@@ -39,7 +38,7 @@ class KnowledgeGradient(PosteriorRule):
             else:
                 rise = _gaussian_rise(belief, arm, rival)
             self.scores[arm] = self.means[arm] + steps_left * rise
-        return play_best(self.availability.masked(self.scores), self.probabilities)
+        return self.availability.play_best(self.scores, self.probabilities)
 
 
 @compiled
