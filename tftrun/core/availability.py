@@ -27,6 +27,15 @@ class SleepingArms(Protocol):
         """Whether the arm can be played at step t. It is asked before `advance`."""
 
 
+def check_all_available(env: object, purpose: str) -> None:
+    """Refuses the few measures that need every arm's mean at every step."""
+    if isinstance(getattr(env, "availability", None), ChangingAvailability):
+        raise ValueError(
+            f"{purpose} needs every arm's mean at every step, and some arms are unavailable; "
+            "drop this metric, or play only arms and steps that have no gaps"
+        )
+
+
 @compiled
 class Availability:
     """What an agent may ask about the available arms. In this class, that is always all of them."""

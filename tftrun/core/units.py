@@ -42,13 +42,18 @@ class Units(NamedTuple):
 
 
 def measure_units(streaks: NDArray[np.float64]) -> Units | None:
-    """From columns of consecutive rewards of one action each. Rewards of 0 and 1 need none."""
-    if len(streaks) < 2 or np.isin(streaks, (0, 1)).all():
+    """From columns of consecutive rewards of one action each. Rewards of 0 and 1 need none.
+
+    A NaN, where an action was unavailable, is passed over.
+    """
+    columns = [column[~np.isnan(column)] for column in streaks.T]
+    rewards = np.concatenate(columns)
+    changes = np.concatenate([np.diff(column) for column in columns])
+    if len(changes) == 0 or np.isin(rewards, (0, 1)).all():
         return None
-    spread = float(streaks.std()) or 1.0
-    changes = np.diff(streaks, axis=0)
+    spread = float(rewards.std()) or 1.0
     noise = float(np.sqrt((changes**2).mean() / 2))  # a change holds the noise of two steps
-    return Units(float(streaks.mean()), spread, max(noise, LEAST_NOISE * spread))
+    return Units(float(rewards.mean()), spread, max(noise, LEAST_NOISE * spread))
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,15 @@
 """Arms that start late, pause or retire."""
 
+from itertools import permutations
+
 import numpy as np
 import pytest
-from support import COMPOSER
+from support import COMPOSER, failure, own_module, run_own
 
 from tftrun import Outcome, Task, Trait, draw
 from tftrun.config.agents import standalone_agent
+from tftrun.core.units import measure_units
+from tftrun.families.bandits.ranking import best_ranking
 
 RULES = "credible epsilon gittins greedy hoeffding information_gain kl_ucb knowledge_gradient "
 RULES += "revisiting softmax thompson ucb uniform ids"
@@ -113,3 +117,63 @@ def test_a_bad_mask_is_refused_and_changes_nothing(mask):
     with pytest.raises(ValueError, match="arm"):
         availability.set(mask)
     assert availability.mask.all() and availability.count() == 2
+
+
+LAUNCH = """
+    class Launch(Bandit):
+        def __init__(self, rng, first: int = 0):
+            super().__init__(rng, None, 3, [0.0, 1.0, 3.0])
+            self.first = first
+
+        def is_available(self, t, arm):
+            return t > (10 if arm == 2 else self.first)
+
+        def pay(self, mean):
+            return mean
+
+    class Fixed(Agent):
+        def __init__(self, shares: list[float]):
+            self.shares = np.array(shares)
+
+        def policy(self, cue):
+            return self.shares
+"""
+
+
+@pytest.mark.parametrize(
+    ("shares", "regret", "misplaced"),
+    [("[0,0,1]", 10 * 0.5, 0.5), ("[0.1,0.4,0.5]", 10 * 0.2 + 10 * 1.1, 0.25)],
+)
+def test_an_agent_that_ignores_availability_is_restricted_and_the_result_says_so(
+    shares, regret, misplaced
+):
+    own_module(LAUNCH)
+    results = run_own(f"env=mine.Launch agent=mine.Fixed agent.shares={shares} runs=1 steps=20")
+    (run,) = results.one().runs.itertuples()
+    assert (run.regret, run.misplaced_rate) == pytest.approx((regret, misplaced))
+    assert not hasattr(run, "fixed_regret")
+
+
+def test_a_step_with_no_arm_fails_with_the_cause():
+    own_module(LAUNCH)
+    message = failure("env=mine.Launch env.first=1 agent=constant runs=1 steps=20")
+    assert "must leave at least one arm" in message and "step 1" in message
+
+
+def test_the_best_ranking_is_the_best_of_all_rankings_of_three_arms():
+    def total(rewards, ranking):
+        ranked = rewards[:, ranking]
+        return ranked[range(len(ranked)), np.isfinite(ranked).argmax(axis=1)].sum()
+
+    rng = np.random.default_rng(0)
+    for _ in range(30):
+        rewards = rng.normal(size=(20, 3))
+        rewards[rng.random(rewards.shape) < 0.4] = np.nan
+        rewards = rewards[np.isfinite(rewards).any(axis=1)]
+        best = max(total(rewards, list(each)) for each in permutations(range(3)))
+        assert total(rewards, best_ranking(rewards)) == pytest.approx(best)
+
+
+def test_units_pass_over_the_steps_at_which_an_arm_is_unavailable():
+    gapped = np.array([[1, np.nan], [np.nan, 5], [3, 9]])
+    assert measure_units(gapped) == measure_units(np.array([[1.0, 5], [3, 9]]))

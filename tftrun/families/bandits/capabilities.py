@@ -19,10 +19,11 @@ class ArmMeans(Protocol):
 class BestAction(Regret, Protocol):
     actions: int
     best_fixed: int
-    """The arm that is best over the whole run if that is known before it starts, or else −1."""
+    """The arm that is best over the whole run if that is known before it starts, or else −1.
+    Where arms come and go, it is the first available arm of the best ranking."""
 
     def gap(self, action: int) -> float:
-        """What an action is expected to lose against the best one."""
+        """What an action is expected to lose against the best one, or ∞ if it is unavailable."""
 
 
 @capability("env", "a known value for each action")

@@ -87,12 +87,19 @@ class Bandit(Env[None, ActionFeedback]):
         self.means = self.truth = np.zeros(self.actions)
         self.best = 0.0
         self.optimum = np.zeros(self.actions)
-        arms_sleep = type(self).is_available is not Bandit.is_available
-        self.availability = (ChangingAvailability if arms_sleep else Availability)(self.actions)
+        self.availability = Availability(self.actions)
+        if self.has_sleeping_arms():
+            self.availability = ChangingAvailability(self.actions)
+            if self.best_fixed < 0:  # the best ranking cannot be found as the run goes
+                metrics = self.default_metrics
+                self.default_metrics = tuple(each for each in metrics if each is not FixedRegret)
+
+    def has_sleeping_arms(self) -> bool:
+        # The constructor asks, before the first step.
+        return type(self).is_available is not Bandit.is_available
 
     def capabilities(self) -> frozenset[type]:
-        arms_sleep = isinstance(self.availability, ChangingAvailability)
-        return super().capabilities() | ({SleepingArms} if arms_sleep else set())
+        return super().capabilities() | ({SleepingArms} if self.has_sleeping_arms() else set())
 
     def is_available(self, t: int, arm: int) -> bool:
         """Whether an arm can be played. It is asked of each arm before the step's `advance`.

@@ -32,7 +32,10 @@ class BestRate(Metric[BestAction, object, Feedback]):
 
 @compiled
 class FixedRegret(Metric[BestAction, object, Feedback]):
-    """Regret against the one arm that is best in hindsight. It is negative if switching paid."""
+    """Regret against the one arm that is best in hindsight. It is negative if switching paid.
+
+    Where arms come and go, the rival plays the first available arm of the best fixed ranking.
+    """
 
     applies_to = frozenset({BestAction})
     gauges = cumulative = additive = ("fixed_regret",)
@@ -41,17 +44,20 @@ class FixedRegret(Metric[BestAction, object, Feedback]):
     def __init__(self, env: BestAction) -> None:
         self.standings = np.zeros(env.actions)
         """Minus the regret of always playing each arm."""
+        self.rival = 0.0
+        """The same for the best fixed choice."""
         self.regret = 0.0
         self.fixed_regret = 0.0
 
     def record(self, env: BestAction, agent: object, policy: Array, outcome: Feedback) -> None:
         self.regret += env.regret(policy)
-        for arm in range(len(self.standings)):
-            self.standings[arm] -= env.gap(arm)
-        # Where the best arm is known in advance, every block of time is measured against it.
-        is_known = env.best_fixed >= 0
-        rival = self.standings[env.best_fixed] if is_known else largest(self.standings)
-        self.fixed_regret = self.regret + rival
+        if env.best_fixed >= 0:  # then every block of time is measured against the same rival
+            self.rival -= env.gap(env.best_fixed)
+        else:
+            for arm in range(len(self.standings)):
+                self.standings[arm] -= env.gap(arm)
+            self.rival = largest(self.standings)
+        self.fixed_regret = self.regret + self.rival
 
 
 @compiled

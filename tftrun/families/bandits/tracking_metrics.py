@@ -5,6 +5,7 @@ An arm with the true mean μ and the estimate μ̂ pays a reward r.
 
 import numpy as np
 
+from tftrun.core.availability import check_all_available
 from tftrun.core.backlog import Backlog
 from tftrun.core.compiled import compiled
 from tftrun.core.metric import Averages, Metric
@@ -65,6 +66,7 @@ class Persistence(Metric[ArmMeans, Estimates, ActionFeedback]):
     }
 
     def __init__(self, env: ArmMeans, critical: Noise) -> None:
+        check_all_available(env, "the tracking error")
         self.critical = critical
         self.sigma = env.sigma
         self.tracking_mse = 0.0

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tftrun.core.availability import check_all_available
 from tftrun.core.capabilities import Origin
 from tftrun.core.compiled import compiled
 from tftrun.core.env import Env
@@ -26,6 +27,7 @@ class Spectral(Metric[Env, object, Feedback]):
     def __init__(self, env: Env, steps: int) -> None:
         if steps < LEAST_STEPS:
             raise ValueError(f"a spectrum needs at least {LEAST_STEPS} steps, not {steps}")
+        check_all_available(env, "a spectrum")
         check_history(steps, len(env.truth), "a spectrum")
         self.history = np.zeros((steps, len(env.truth)))
         self.row = 0
