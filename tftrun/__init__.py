@@ -42,6 +42,10 @@ if TYPE_CHECKING:
     from tftrun.families.information.identification import estimate_ciy as estimate_ciy
     from tftrun.families.mdp.planning import value_iteration as value_iteration
     from tftrun.families.mdp.sdar import SDARAgent as SDARAgent
+    from tftrun.live.agent import LiveAgent as LiveAgent
+    from tftrun.live.choices import Choice as Choice
+    from tftrun.live.loading import load_agent as load_agent
+    from tftrun.live.making import make_agent as make_agent
     from tftrun.sde import compute_sd as compute_sd
     from tftrun.sde import inject_drift as inject_drift
     from tftrun.sde import make_base_mdp as make_base_mdp
@@ -88,6 +92,10 @@ _HOMES = {
     "estimate_ciy": "families.information.identification",
     "value_iteration": "families.mdp.planning",
     "SDARAgent": "families.mdp.sdar",
+    "LiveAgent": "live.agent",
+    "Choice": "live.choices",
+    "load_agent": "live.loading",
+    "make_agent": "live.making",
     "compute_sd": "sde",
     "inject_drift": "sde",
     "make_base_mdp": "sde",

@@ -1,7 +1,7 @@
 """Puts the defaults that are measured in units of reward into the units of the cell's world."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple, get_args
 
@@ -25,13 +25,18 @@ _TOLERANCE = 1.5
 """Measured noise within this factor of 1 counts as 1, so that a pilot's luck changes nothing."""
 
 
-class _ScaledKey(NamedTuple):
+class ScaledKey(NamedTuple):
     """A parameter that is measured in units of reward."""
 
     key: str
     spec: Spec
     name: str
     scale: Scale
+
+    def convert(self, units: Units) -> None:
+        """Put its value into these units, in place."""
+        converted = self.scale.convert(self.spec[self.name], units)
+        self.spec[self.name] = float(f"{converted:.9g}")
 
 
 class UnitConverter:
@@ -42,17 +47,15 @@ class UnitConverter:
 
     def convert(self, config: Config, env: Env, user_keys: UserKeys) -> dict[str, float]:
         """Convert, in place, the scales that the user did not set. Return their former values."""
-        scaled_keys = [scaled for scaled in _scaled_keys(config) if scaled.key not in user_keys]
-        if not scaled_keys:
+        unset = [each for each in scaled_keys(config.keyed_specs()) if each.key not in user_keys]
+        if not unset:
             return {}
         units = self._units(config, env)
         if units is None:
             return {}
-        defaults = {}
-        for key, spec, name, scale in scaled_keys:
-            defaults[key] = spec[name]
-            converted = scale.convert(spec[name], units)
-            spec[name] = float(f"{converted:.9g}")
+        defaults = {scaled.key: scaled.spec[scaled.name] for scaled in unset}
+        for scaled in unset:
+            scaled.convert(units)
         return defaults
 
     def _units(self, config: Config, env: Env) -> Units | None:
@@ -65,12 +68,12 @@ class UnitConverter:
         return self._measured[world]
 
 
-def _scaled_keys(config: Config) -> Iterator[_ScaledKey]:
-    for key, spec in config.keyed_specs():
+def scaled_keys(keyed_specs: Iterable[tuple[str, Spec]]) -> Iterator[ScaledKey]:
+    for key, spec in keyed_specs:
         for name, argument in arguments(part_class(spec)).items():
             for mark in get_args(argument.annotation):
                 if isinstance(mark, Scale) and spec.get(name) is not None:
-                    yield _ScaledKey(f"{key}.{name}", spec, name, mark)
+                    yield ScaledKey(f"{key}.{name}", spec, name, mark)
 
 
 def _measure(config: Config) -> Units | None:

@@ -67,7 +67,7 @@ class IgnoredKeys:
         names = {key: spec.get("name") for key, spec in specs.items()}
         of_agent = json.dumps([name for key, name in names.items() if role_of(key) == "agent"])
         of_cell = json.dumps([self.sweeps, *names.values()])
-        reasons = dict(_unused(specs, built))
+        reasons = dict(unused_keys(specs, built))
         for part_key, spec in specs.items():
             options = of_agent if self.across_worlds and role_of(part_key) == "agent" else of_cell
             for name in spec:
@@ -96,7 +96,7 @@ def store_sizes(config: Config, parts: Parts, user_keys: UserKeys) -> None:
         config.env[name] = size
 
 
-def _unused(specs: Mapping[str, Spec], built: Mapping[str, Part]) -> Iterator[tuple[str, str]]:
+def unused_keys(specs: Mapping[str, Spec], built: Mapping[str, Part]) -> Iterator[tuple[str, str]]:
     """Each key that has no effect, with the reason."""
     agent_and_metrics = [part for key, part in built.items() if not is_of_world(key)]
     readers = [part for part in parts_within(*agent_and_metrics) if isinstance(part, Part)]

@@ -1,6 +1,7 @@
 """Lets one part return another to its first state, so that no part needs a reset of its own."""
 
 import copy
+from typing import Self
 
 import numpy as np
 
@@ -24,6 +25,10 @@ class Checkpoint:
         self.shared = {id(value): value for value in (*self.parts, *arrays, *generators)}
         """These keep their identity, since other parts may hold them too."""
         self.attributes = self._copy([vars(part) for part in self.parts])
+
+    def __deepcopy__(self, memo: object) -> Self:
+        """It never changes, and a copy would no longer know which objects keep their identity."""
+        return self
 
     def restore(self) -> None:
         for array, contents in self.contents:

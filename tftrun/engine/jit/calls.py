@@ -47,6 +47,8 @@ class Attempt:
 
     has_users_code: bool
     """If so, our functions check their indices, since they may be handed an array too short."""
+    checks_all_indices: bool = False
+    """Whether they check them in any case."""
     problems: list[Problem] = field(default_factory=list)
     refused_uses: list[AttributeUse] = field(default_factory=list)
     """They include those in our own code, as when a metric reads what the user made a list."""
@@ -101,7 +103,7 @@ def _compile_as_its_kind(
     if not is_built_in(function):
         return _compile_once(function, arguments, check_bounds=True, code=CodeDigest([function]))
     is_engine = function.__module__.startswith("tftrun.engine")
-    check_bounds = attempt.has_users_code and not is_engine
+    check_bounds = (attempt.has_users_code or attempt.checks_all_indices) and not is_engine
     return _compile_once(function, arguments, check_bounds=check_bounds, code=None)
 
 

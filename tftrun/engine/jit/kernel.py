@@ -1,8 +1,8 @@
-"""Compiles a tree of parts into one function that plays a batch of runs."""
+"""Compiles a tree of parts into a function that plays a batch of runs, or calls one method."""
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
+from typing import Any, get_type_hints
 
 import numba
 import numpy as np
@@ -31,23 +31,43 @@ def _batch(
         part.play(slot, first, steps)
 
 
-_KERNELS: dict[str, Callable[..., None]] = {}
+_KERNELS: dict[str, Callable[..., Any]] = {}
 """By name, which a user's class keeps when it is imported anew."""
 
 
 @lru_cache(maxsize=32)
 def kernel(layout: Layout) -> Callable[..., None]:
     """`_batch` for this layout. It takes the address of the root part, and releases the GIL."""
-    part = numba_type(layout)
-    signature = (part, types.uintp[:, ::1], types.int64, types.int64, types.int64, types.int64)
+    arguments = (types.uintp[:, ::1], types.int64, types.int64, types.int64, types.int64)
+    return _entry_point(_batch, layout, arguments, Attempt(layout.has_users_code()), nogil=True)
 
-    def compile_batch() -> CompileResult:
+
+def method_kernel(layout: Layout, name: str) -> Callable[..., Any]:
+    """A method of the root part, whose arguments are annotated as numbers. It takes the root's
+    address for `self`, and checks every index, since the state may have come from a file."""
+    method = getattr(layout.cls, name)
+    hints = get_type_hints(method)
+    arguments = tuple(numba.typeof(kind()) for key, kind in hints.items() if key != "return")
+    attempt = Attempt(layout.has_users_code(), checks_all_indices=True)
+    return _entry_point(method, layout, arguments, attempt, boundscheck=True)
+
+
+def _entry_point(
+    function: Callable[..., Any],
+    layout: Layout,
+    arguments: tuple[types.Type, ...],
+    attempt: Attempt,
+    **options: bool,
+) -> Callable[..., Any]:
+    part = numba_type(layout)
+    signature = (part, *arguments)
+
+    def compile_function() -> CompileResult:
         register_functions()
-        attempt = Attempt(layout.has_users_code())
         ATTEMPT.set(attempt)
-        options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+        jit = numba.njit(signature, error_model="numpy", no_cfunc_wrapper=True, **options)
         try:
-            return numba.njit(signature, **options)(_batch).overloads[signature]
+            return jit(function).overloads[signature]
         except NumbaError as error:
             if not attempt.has_users_code:
                 raise CompileError(str(error)) from error
@@ -55,6 +75,7 @@ def kernel(layout: Layout) -> Callable[..., None]:
 
             raise refusal(layout, attempt) from error
 
-    if part.name not in _KERNELS:
-        _KERNELS[part.name] = load_or_compile(part.name, compile_batch).entry_point
-    return _KERNELS[part.name]
+    name = f"{part.name}.{function.__name__}"
+    if name not in _KERNELS:
+        _KERNELS[name] = load_or_compile(name, compile_function).entry_point
+    return _KERNELS[name]

@@ -74,9 +74,11 @@ class MemoryImage:
         self._first_state: dict[Region, bytes] = {}
         self._regions: dict[int, list[Region]] = defaultdict(list)
         """By a part's id, the memory that playing it can change."""
-        self._scalars: list[tuple[dict[str, object], str, np.ndarray]] = []
+        self._scalars: list[tuple[object, str, np.ndarray]] = []
         self._rebindables: list[tuple[object, str, np.ndarray]] = []
         """What `write_back` reads: views that start at a number, or at an array's address."""
+        self._arrays_read_in: list[np.ndarray] = []
+        """Kept alive, since `read_in` has pointed rows to them."""
         placed = self._place(root)
         self.layout = placed.layout._replace(storages=self._storages(root))
         self.address = placed.row.ctypes.data
@@ -84,16 +86,25 @@ class MemoryImage:
 
     def write_back(self) -> None:
         """Give the Python objects what compiled code has left. Arrays are shared until rebound."""
-        for attributes, name, value in self._scalars:
-            attributes[name] = value.item(0)
+        for part, name, value in self._scalars:
+            vars(part)[name] = value.item(0)
         for part, name, word in self._rebindables:
             vars(part)[name] = self._array_at(word.item(0), like=getattr(part, name))
+
+    def read_in(self) -> None:
+        """The reverse of `write_back`. Every array must have kept its shape and its type."""
+        for part, name, value in self._scalars:
+            value[0] = getattr(part, name)
+        self._arrays_read_in = []
+        for part, name, word in self._rebindables:
+            self._arrays_read_in.append(np.ascontiguousarray(getattr(part, name)))
+            word[0] = self._arrays_read_in[-1].ctypes.data
 
     def _note_changeable(self, placed: _PlacedPart) -> None:
         part, layout, row = placed
         for name, kind, word in layout.fields:
             if isinstance(kind, str) and kind in SCALAR_DTYPES:
-                self._scalars.append((vars(part), name, row[word:].view(SCALAR_DTYPES[kind])))
+                self._scalars.append((part, name, row[word:].view(SCALAR_DTYPES[kind])))
             elif isinstance(kind, ArrayKind) and kind.rebindable:
                 self._rebindables.append((part, name, row[word + DATA_WORD :]))
 

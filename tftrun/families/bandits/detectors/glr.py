@@ -13,6 +13,9 @@ from tftrun.core.types import Count, Fraction, Noise, Probability
 from tftrun.families.bandits.detectors.base import SIGMA_IS_IMPLIED, Detector, Keep, Scope
 from tftrun.stats.divergences import bernoulli_entropy
 
+LEAST_HISTORY = 10_000
+"""The rewards of each arm that a test has room for, where play has no fixed end."""
+
 
 @compiled
 class Glr(Detector):
@@ -30,6 +33,8 @@ class Glr(Detector):
        `agent.explore.c=3` does.
     3. A local restart does not reset that t. In the thesis, it is the time since the arm's restart.
     4. Exploration is forced at random, and not on a schedule.
+
+    In a live agent, an arm's history may fill. The test then drops the older half of it.
     """
 
     def __init__(
@@ -44,7 +49,6 @@ class Glr(Detector):
         restart: Scope,
         keep: Keep = "since_change",
     ) -> None:
-        steps = task.steps
         self.bernoulli = UnitRewards in task.capabilities
         self.unused = {"sigma": SIGMA_IS_IMPLIED} if self.bernoulli else {}
         if delta is not None and forced is not None:
@@ -52,21 +56,25 @@ class Glr(Detector):
 
         expected_restarts = changes * task.actions if restart == "local" else changes
         if forced is None:
+            steps = task.steps_or_else("forced and delta")
             forced = min(0.05 * math.sqrt(expected_restarts * math.log(steps) / steps), 1.0)
         if delta is None:
-            delta = 1 / math.sqrt(expected_restarts * steps)
+            delta = 1 / math.sqrt(expected_restarts * task.steps_or_else("delta"))
 
         super().__init__(task, agent, forced, restart)
-        check_history(steps, task.actions, "the GLR test")
+        history = task.at_most(max(task.horizon or 0, LEAST_HISTORY))
+        check_history(history, task.actions, "the GLR test")
         self.delta = delta
         self.noise_var = sigma**2
         self.every = every
         self.keeps_rewards = keep == "since_change"
-        self.sums = np.zeros((task.actions, steps + 1))
+        self.sums = np.zeros((task.actions, history + 1))
         """The sum of each arm's first n rewards."""
 
     def test(self, arm: int, n: int, reward: float) -> None:
         sums = self.sums[arm]
+        if n == len(sums):
+            n = self._drop_older_half(arm)
         total = sums[n - 1] + reward
         sums[n] = total
         if n % self.every != 0:
@@ -91,6 +99,16 @@ class Glr(Detector):
         if self.bernoulli:
             return -n * bernoulli_entropy(total / n)
         return (total - n * overall_mean) ** 2 / (2 * n * self.noise_var)
+
+    def _drop_older_half(self, arm: int) -> int:
+        """Returns the arm's new count, which includes the reward that is about to be added."""
+        sums = self.sums[arm]
+        dropped = len(sums) // 2
+        dropped_sum = sums[dropped]
+        for i in range(len(sums) - dropped):
+            sums[i] = sums[dropped + i] - dropped_sum
+        self.counts[arm] -= dropped
+        return self.counts[arm]
 
     def _keep_rewards_after(self, arm: int, split: int, n: int) -> None:
         """Make them the start of the arm's history, and teach them to the restarted learner."""

@@ -1,0 +1,92 @@
+"""All that is fixed when a live agent is made. A saved agent is built again from this alone."""
+
+from typing import Annotated
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, StrictStr, field_validator
+
+from tftrun.core.agent import Agent
+from tftrun.core.availability import ChangingAvailability, SleepingArms
+from tftrun.core.capabilities import Rewards, UnitRewards
+from tftrun.core.errors import InputError
+from tftrun.core.part import Part
+from tftrun.core.task import Task
+from tftrun.core.types import Count, Index, Rng
+from tftrun.engine.assemble import assemble_agent
+from tftrun.live.rewards import RewardScale
+from tftrun.store.cell import Spec, nested_specs
+
+MOST_ARMS = 10_000
+
+
+class Blueprint(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    arms: Annotated[list[StrictStr | StrictInt], Field(min_length=1, max_length=MOST_ARMS)]
+    seed: Index
+    steps: Count | None
+    agent: Spec = {}
+    """With every key's value, so that a later change of a default does not reach it."""
+    rewards: RewardScale = RewardScale()
+
+    @field_validator("arms")
+    @classmethod
+    def _check_distinct(cls, arms: list[str | int]) -> list[str | int]:
+        seen = set()
+        for name in map(str, arms):  # as a log or JSON would spell them
+            if name in seen:
+                raise ValueError(f"two arms are called '{name}'")
+            seen.add(name)
+        return arms
+
+    def build(self, rng: Rng, availability: ChangingAvailability) -> tuple[Agent, dict[str, Part]]:
+        """What plays, and each of its parts by key."""
+        capabilities: list[type] = [Rewards, SleepingArms]
+        if self.rewards.is_unit:
+            capabilities.append(UnitRewards)
+        task = LiveTask(len(self.arms), self.steps, self.rewards.learned_range(), capabilities)
+        task.availability = availability
+        try:
+            return assemble_agent(self.agent, task, rng)
+        except InputError as error:
+            if isinstance(error.__cause__, _NoHorizonError):
+                raise InputError(self._name_null_keys(error, error.__cause__.setting)) from None
+            raise
+
+    def idle_parts(self) -> dict[str, Part]:
+        """Parts to be checked, and never played."""
+        _, parts = self.build(np.random.default_rng(0), ChangingAvailability(len(self.arms)))
+        return parts
+
+    def _name_null_keys(self, error: InputError, setting: str) -> str:
+        keys = []
+        for key, spec in nested_specs({"agent": self.agent}):
+            keys += [
+                f"{key}.{name}" for name in setting.split(" and ") if spec.get(name, 0) is None
+            ]
+        return f"{error}, or set {' and '.join(keys) or setting}" if setting else str(error)
+
+
+class _NoHorizonError(ValueError):
+    def __init__(self, setting: str = "") -> None:
+        super().__init__("it needs the number of steps; give make_agent your best guess as steps=")
+        self.setting = setting
+
+
+class LiveTask(Task):
+    """Any reward may be late, and play may go on past `steps`."""
+
+    @property
+    def steps(self) -> int:
+        return self.steps_or_else("")
+
+    def steps_or_else(self, setting: str) -> int:
+        if self.horizon is None:
+            raise _NoHorizonError(setting)
+        return self.horizon
+
+    def at_most(self, steps: int) -> int:
+        return steps
+
+    def is_delayed(self) -> bool:
+        return True

@@ -1,0 +1,114 @@
+"""Checks the user's rewards, and puts them as the agent learns them."""
+
+import math
+import reprlib
+import warnings
+from decimal import Decimal
+from numbers import Real
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from tftrun.core.errors import InputError
+from tftrun.core.types import Array
+
+LARGEST = 1e100
+"""Agents square rewards and sum the squares, and an overflow would spoil them for good."""
+LARGE = 10.0
+NARROW = 0.05
+JUDGED_AFTER = 100
+"""Defaults do not suit a reward beyond `LARGE`, nor this many that all lie within `NARROW`."""
+DECLARE_UNITS = "give make_agent units=Units(centre, spread, noise) or reward_range=(low, high)"
+
+
+class RewardScale(BaseModel):
+    """The agent learns (reward − zero)/span, where the span is negative if lower is better."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    zero: float = 0.0
+    span: float = 1.0
+    bounds: tuple[float, float] | None = None
+    """In the user's units. A reward outside them is refused."""
+    is_assumed: bool = False
+    """Whether the bounds are a default, and not the user's own."""
+    is_unit: bool = False
+    """Whether the agent is told that what it learns lies in [0, 1]."""
+    unscaled_keys: tuple[str, ...] = ()
+    """The keys in units of reward that were left at their defaults, with no units declared."""
+
+    def learned_range(self) -> tuple[float, float] | None:
+        if self.bounds is None:
+            return None
+        low, high = sorted((bound - self.zero) / self.span for bound in self.bounds)
+        return low, high
+
+
+class RewardReader:
+    """Refuses bad rewards, and warns once if the rest are in other units than the settings."""
+
+    def __init__(self, scale: RewardScale) -> None:
+        self.scale = scale
+        self.low, self.high = scale.bounds or (-LARGEST, LARGEST)
+        self.is_watching = bool(scale.unscaled_keys) and not scale.is_unit
+        self.first_rewards: list[float] = []
+
+    def read(self, reward: object) -> float:
+        value = _as_float(reward)
+        if not self.low <= value <= self.high:
+            raise self._refusal(value)
+        if self.is_watching:
+            self._watch(value)
+        return (value - self.scale.zero) / self.scale.span
+
+    def read_all(self, rewards: Array) -> Array:
+        for extreme in (rewards.min(), rewards.max()):
+            if not self.low <= extreme <= self.high:
+                raise self._refusal(extreme)
+        if self.is_watching:
+            self._judge(rewards.min(), rewards.max(), len(rewards))
+        return (rewards - self.scale.zero) / self.scale.span
+
+    def _refusal(self, reward: float) -> InputError:
+        if not math.isfinite(reward):
+            return InputError(f"a reward must be a finite number, not {reward}")
+        if self.scale.bounds is None:
+            return InputError(f"the reward {reward:g} is too large; the limit is ±{LARGEST:g}")
+        message = f"the reward {float(reward)} is outside [{self.low:g}, {self.high:g}]"
+        if not self.scale.is_assumed:
+            return InputError(f"{message}, which is the agent's reward_range")
+        remedy = DECLARE_UNITS if self.scale.unscaled_keys else "give make_agent reward_range="
+        return InputError(f"{message}, which this agent assumes; {remedy}, or use agent=auto")
+
+    def _watch(self, reward: float) -> None:
+        first = self.first_rewards
+        if len(first) < JUDGED_AFTER:
+            first.append(reward)
+            self._judge(min(first), max(first), len(first))
+        elif abs(reward) > LARGE:
+            self._judge(reward, reward, 1)
+
+    def _judge(self, least: float, most: float, count: int) -> None:
+        is_large = max(-least, most) > LARGE
+        is_narrow = count >= JUDGED_AFTER and 0 < most - least < NARROW
+        if is_large or is_narrow:
+            self.is_watching = False
+            warnings.warn(
+                f"the defaults of {' and '.join(self.scale.unscaled_keys)} suit rewards near 0 "
+                f"with noise near 1, and these run from {least:g} to {most:g}; set those keys, "
+                f"{DECLARE_UNITS}, or use agent=auto",
+                stacklevel=2,
+            )
+
+
+def _as_float(reward: object) -> float:
+    if type(reward) is float:
+        return reward
+    if not isinstance(reward, int | np.bool_ | Decimal | Real) or isinstance(
+        reward, np.timedelta64
+    ):
+        raise InputError(f"a reward must be a number, not {reprlib.repr(reward)}")
+    try:
+        return float(reward)
+    except (OverflowError, ValueError):  # a huge integer, or a signalling NaN
+        raise InputError("a reward must be a finite number") from None
