@@ -1,14 +1,19 @@
 # Your own table of rewards, played as recorded.
 _target_: tftrun.families.bandits.replay.Replay
-path: ???  # .csv, .tsv, .csv.gz, .xlsx or .parquet
+path: ???  # .csv, .tsv, .csv.gz, .jsonl, .xlsx or .parquet
 lower_is_better: false  # true negates the values
 skip: 0  # rows to leave out at the start
-missing: error  # or skip the row, or carry the previous value forward
-time: null  # the column of times; false keeps the file's order
-arm: null  # a long table's column of arms
-columns: null  # the arms to play, or a long table's column of values
+missing: error  # at a hole: or skip the row, carry the previous value forward, or unavailable
+time: null  # the column of times, or a list such as [year,month]; false keeps the file's order
+arm: null  # the column that names each row's arm
+action: null  # the same in a log, which only diagnose reads
+reward: null  # the column of rewards
+trials: null  # the column by which rewards are divided; false for none
+propensity: null  # a log's column of the chances with which its actions were drawn
+ignore: null  # a list of columns to leave out
+columns: null  # a wide table's arms
 decimal: null  # point or comma
-dates: null  # day_first or month_first
+dates: null  # day_first, month_first or year_first
 sheet: null
 encoding: utf-8-sig
 delay: 0  # steps before a reward reaches the agent

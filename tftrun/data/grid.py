@@ -1,33 +1,41 @@
-"""Turns a file into named columns, indexed by the row numbers that an editor would show."""
+"""Turns a file or a DataFrame into named columns, with rows numbered as in an editor."""
 
 import csv
 import gzip
 import io
+import json
 import re
 import unicodedata
 import zipfile
 import zlib
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE, lookup
 from collections import Counter
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.csv
+import pyarrow.json
 import pyarrow.parquet as pq
 from python_calamine import CalamineError, CalamineWorkbook
 
-from tftrun.data.options import ReadOptions
+from tftrun.core.errors import suggestion
+from tftrun.data.doubt import Doubt
 
-MOST_BYTES = 500_000_000
-MOST_CELLS = 33_000_000
+MOST_BYTES = 1_000_000_000
+MOST_CELLS = 75_000_000
 TEXT = "string[pyarrow]"
-SEPARATORS = "\t;|,"
-"""The comma is last, since it may also be a decimal mark."""
 SAMPLE_ROWS = 200
-"""How many rows decide a guess about the whole file."""
-PARQUET = (".parquet", ".pq")
-WORKBOOK = (".xlsx",)
-DAMAGED_FILE_ERRORS = (
+"""How many rows at the top tell the separator and the header."""
+_SEPARATORS = "\t;|,"
+"""The comma is last, since it may also be a decimal mark."""
+_PARQUET = (".parquet", ".pq")
+_WORKBOOK = (".xlsx",)
+_JSON_LINES = (".jsonl", ".ndjson")
+_DAMAGED_FILE_ERRORS = (
     EOFError,
     zlib.error,
     gzip.BadGzipFile,
@@ -35,39 +43,59 @@ DAMAGED_FILE_ERRORS = (
     pa.ArrowException,
     CalamineError,
     csv.Error,
+    json.JSONDecodeError,
 )
-NUMBER_OR_DATE = r"[-+\d][-+\d\s.,:/TZe]*"
+_NUMBER_OR_DATE = r"[-+\d][-+\d\s.,:/TZe]*"
+
+
+class Grid(NamedTuple):
+    """Columns are text unless the file typed them."""
+
+    cells: pd.DataFrame
+    separator: str | None = None
+    empty_rows: tuple[int, ...] = ()
+    """The numbers of those below the header, which are not in `cells`."""
 
 
 def unused_options(path: Path) -> dict[str, str]:
     """The options that this kind of file has no use for, each with the reason."""
     unused = {}
-    if path.suffix.lower() not in WORKBOOK:
+    if path.suffix.lower() not in _WORKBOOK:
         unused["sheet"] = "only an .xlsx file has sheets"
-    if path.suffix.lower() in PARQUET + WORKBOOK:
+    if path.suffix.lower() in _PARQUET + _WORKBOOK:
         unused["encoding"] = "only a text file needs one"
     return unused
 
 
-def read_grid(path: Path, options: ReadOptions) -> pd.DataFrame:
-    """Columns are text unless the file typed them. `attrs` holds a text file's separator."""
+def read_grid(path: Path, sheet: str | None, encoding: str) -> Grid:
     _check_size(path.stat().st_size)
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     try:
-        if path.suffix.lower() in PARQUET:
-            return _read_parquet(path)
-        if path.suffix.lower() in WORKBOOK:
-            return _apply_header(_read_workbook(path, options.sheet))
-        return _apply_header(_read_delimited(path, options.encoding))
-    except UnicodeError:
-        raise ValueError(
-            f"it is not {options.encoding.removesuffix('-sig')} text; save it as CSV UTF-8 or "
-            "xlsx, or set env.encoding, such as cp1252 or utf-16"
-        ) from None
-    except pd.errors.ParserError as error:
-        reason = str(error).rpartition("error: ")[2]
-        raise ValueError(f"its rows do not line up: {reason}") from None
-    except DAMAGED_FILE_ERRORS as error:
-        raise ValueError(f"it is damaged, or not a {path.suffix} file: {error}") from None
+        if suffix in _PARQUET:
+            return grid_of_frame(_read_parquet(path))
+        if suffix in _WORKBOOK:
+            return _apply_header(_read_workbook(path, sheet))
+        if suffix in _JSON_LINES:
+            return grid_of_frame(_read_json_lines(_read_utf8(path, encoding)))
+        return _apply_header(*_read_delimited(_read_utf8(path, encoding)))
+    except _DAMAGED_FILE_ERRORS as error:
+        raise ValueError(f"it is damaged, or not a {suffix} file: {error}") from None
+
+
+def grid_of_frame(frame: pd.DataFrame) -> Grid:
+    """An index becomes a column unless it is nameless numbers. The frame is left as it was."""
+    _check_size(cells=frame.size)
+    columns = []
+    for level, name in enumerate(frame.index.names):
+        values = frame.index.get_level_values(level)
+        if name is not None or values.dtype.kind not in "iuf":
+            nameless = f"index {level}" if level or "index" in frame else "index"
+            columns.append((nameless if name is None else name, values.to_series()))
+    columns += frame.items()
+    rows = pd.RangeIndex(1, len(frame) + 1)
+    names = _column_names([name for name, _ in columns])
+    cells = (_typed_or_text(column.set_axis(rows)) for _, column in columns)
+    return Grid(pd.DataFrame(dict(zip(names, cells, strict=True)), index=rows, copy=False))
 
 
 def is_typed(column: pd.Series) -> bool:
@@ -75,10 +103,37 @@ def is_typed(column: pd.Series) -> bool:
     return column.dtype.kind in "biufM"
 
 
+def describe_cell(column: pd.Series, row: int) -> str:
+    """Where a cell is and what it holds, for a message."""
+    return f"row {row}, column '{column.name}' holds '{str(column[row])[:40]}'"
+
+
+def plain_name(name: object) -> str:
+    """A column's name as text, with single spaces and composed accents."""
+    parts = name if isinstance(name, tuple) else [name]
+    return unicodedata.normalize("NFC", " ".join(" ".join(map(str, parts)).split()))
+
+
 def _check_size(size: int = 0, cells: int = 0) -> None:
     if size > MOST_BYTES or cells > MOST_CELLS:
-        limit = f"{MOST_BYTES // 10**6} MB unpacked and {MOST_CELLS:,} cells"
+        limit = f"{MOST_BYTES // 10**6:,} MB unpacked and {MOST_CELLS:,} cells"
         raise ValueError(f"it is past the limit of {limit}")
+
+
+def _typed_or_text(column: pd.Series) -> pd.Series:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.astype(object)
+    if column.dtype == object:
+        holds = pd.api.types.infer_dtype(column)
+        is_numeric = holds in ("decimal", "integer", "floating", "mixed-integer-float")
+        column = column.astype("Float64") if is_numeric else column.infer_objects()
+    if isinstance(column.dtype, pd.PeriodDtype):
+        return column.dt.to_timestamp()
+    if column.dtype.kind == "m":
+        return column.dt.total_seconds()
+    if column.dtype.kind == "M" and isinstance(column.dtype, pd.ArrowDtype):
+        column = column.astype(TEXT)
+    return column if is_typed(column) else _stripped(column.astype(TEXT))
 
 
 def _read_parquet(path: Path) -> pd.DataFrame:
@@ -87,11 +142,7 @@ def _read_parquet(path: Path) -> pd.DataFrame:
         groups = (metadata.row_group(index) for index in range(metadata.num_row_groups))
         unpacked_bytes = sum(group.total_byte_size for group in groups)
         _check_size(unpacked_bytes, metadata.num_rows * metadata.num_columns)
-        grid = file.read().to_pandas()
-    if any(grid.index.names) or isinstance(grid.index, pd.DatetimeIndex):
-        grid = grid.reset_index()
-    grid = _numbered_from_1(grid.set_axis(_column_names(list(grid)), axis=1))
-    return grid.apply(lambda column: column if is_typed(column) else _stripped(column.astype(TEXT)))
+        return file.read().to_pandas()
 
 
 def _read_workbook(path: Path, sheet: str | None) -> pd.DataFrame:
@@ -101,12 +152,19 @@ def _read_workbook(path: Path, sheet: str | None) -> pd.DataFrame:
         sheets = {
             name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
         }
-    filled = [name for name, found in sheets.items() if found.height]
-    if not sheet and len(filled) == 1:
-        sheet = filled[0]
-    if sheet not in filled:
-        raise ValueError(f"set env.sheet to one of the sheets that hold anything: {filled}")
-    rows = sheets[sheet].to_python(skip_empty_area=False)
+    heights = {name: found.height for name, found in sheets.items() if found.height}
+    if not heights:
+        raise ValueError("it is empty")
+    longest = max(heights, key=heights.__getitem__)
+    if not sheet and len(heights) > 1:
+        raise Doubt(
+            f"it has the sheets {', '.join(heights)}",
+            {"sheet": longest},
+            f"read the longest, '{longest}'; for another, name it in env.sheet",
+        )
+    if sheet and sheet not in heights:
+        raise ValueError(f"it has no sheet '{sheet}' with a table; {suggestion(sheet, heights)}")
+    rows = sheets[sheet or longest].to_python(skip_empty_area=False)
     columns = [pd.array(list(map(_as_text, cells)), TEXT) for cells in zip(*rows, strict=True)]
     return pd.DataFrame(dict(enumerate(columns)))
 
@@ -118,37 +176,89 @@ def _as_text(cell: object) -> str:
     return str(cell)
 
 
-def _read_delimited(path: Path, encoding: str) -> pd.DataFrame:
-    is_gzipped = path.suffix.lower() == ".gz"
-    with gzip.open(path) if is_gzipped else path.open("rb") as file:
+def _read_utf8(path: Path, encoding: str) -> bytes:
+    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
         data = file.read(MOST_BYTES + 1)
     _check_size(len(data))
     try:
-        text = io.TextIOWrapper(io.BytesIO(data), encoding, newline=None)
+        if not (lookup(encoding).name.startswith("utf-8") and data.isascii()):
+            data = data.decode(encoding).removeprefix("\ufeff").encode()
     except LookupError:
         raise ValueError(f"env.encoding={encoding} is not an encoding") from None
-    sample = list(islice(text, SAMPLE_ROWS))
-    if not any(line.strip() for line in sample):
+    except UnicodeError:
+        likely = "utf-16" if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "cp1252"
+        raise Doubt(
+            f"it is not {encoding.removesuffix('-sig')} text",
+            {"encoding": likely},
+            f"read it as {likely}; if it is not, name its encoding in env.encoding",
+        ) from None
+    if not data or data.isspace():
         raise ValueError("it is empty")
-    separator = max(SEPARATORS, key=lambda mark: _regularity(sample, mark))
-    width = max(map(len, csv.reader(sample, delimiter=separator, skipinitialspace=True)))
-    height = max(data.count(b"\n"), data.count(b"\r"))
-    _check_size(cells=height * width)
-    text.seek(0)
-    chunks = pd.read_csv(
-        text,
-        sep=separator,
-        header=None,
-        names=range(width),
-        dtype=TEXT,
-        na_filter=False,
-        skip_blank_lines=False,
-        skipinitialspace=True,
-        chunksize=max(1, 10**6 // width),
+    return data
+
+
+def _read_json_lines(data: bytes) -> pd.DataFrame:
+    """Text stays text, since pyarrow would turn each local time into UTC."""
+    first = json.loads(next(filter(bytes.strip, io.BytesIO(data))))
+    if not isinstance(first, dict):
+        raise ValueError("each of its lines should be one JSON object")
+    texts = pa.schema((key, pa.string()) for key, value in first.items() if isinstance(value, str))
+    parsing = pa.json.ParseOptions(explicit_schema=texts)
+    table = pa.json.read_json(pa.py_buffer(data), parse_options=parsing)
+    return table.select(list(dict.fromkeys([*first, *table.column_names]))).flatten().to_pandas()
+
+
+def _read_delimited(data: bytes) -> tuple[pd.DataFrame, str]:
+    """Every line as a row of text, and the separator."""
+    sample = list(islice(io.TextIOWrapper(io.BytesIO(data), "utf-8"), SAMPLE_ROWS))
+    separator = _separator(sample)
+    widths = Counter(len(row) for row in _split(sample, separator) if row)
+    width = max(widths, key=lambda each: (widths[each], each), default=1)
+    _check_size(cells=max(data.count(b"\n"), data.count(b"\r")) * width)
+
+    uneven: dict[int, list[str]] = {}
+
+    def set_aside(row: pa.csv.InvalidRow) -> str:
+        (uneven[row.number - 1],) = _split([row.text], separator)
+        return "skip"
+
+    fields = list(map(str, range(width)))
+    table = pa.csv.read_csv(
+        pa.py_buffer(data),
+        pa.csv.ReadOptions(column_names=fields, use_threads=False, block_size=2**22),
+        pa.csv.ParseOptions(
+            delimiter=separator,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        pa.csv.ConvertOptions(column_types=dict.fromkeys(fields, pa.large_string())),
     )
-    grid = pd.concat(chunks, ignore_index=True)
-    grid.attrs["separator"] = separator
-    return grid
+    grid = pd.DataFrame(dict(enumerate(map(pd.arrays.ArrowStringArray, table.columns))), copy=False)
+    if any(f'{separator} "' in line for line in sample):  # pyarrow keeps a quote after a space
+        grid = grid.apply(lambda column: column.str.strip(' "'))
+    if uneven:
+        grid.index = np.delete(np.arange(len(grid) + len(uneven)), list(uneven))
+        _check_size(cells=(len(grid) + len(uneven)) * max(map(len, uneven.values())))
+        others = pd.DataFrame(list(uneven.values()), index=list(uneven), dtype=TEXT)
+        grid = pd.concat([grid, others]).sort_index()
+    return grid, separator
+
+
+def _split(lines: list[str], separator: str) -> list[list[str]]:
+    return list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+
+
+def _separator(sample: list[str]) -> str:
+    lines = list(filter(str.strip, sample))
+    if (
+        lines
+        and "," not in lines[0]
+        and all(re.fullmatch(r"-?\d+(,\d+)?\s*", x) for x in lines[1:])
+    ):
+        return ";"  # one column, perhaps with decimal commas
+    best = max(_SEPARATORS, key=lambda mark: _regularity(lines, mark))
+    return best if _regularity(lines, best) else ","
 
 
 def _regularity(lines: list[str], separator: str) -> float:
@@ -156,45 +266,61 @@ def _regularity(lines: list[str], separator: str) -> float:
 
     It is capped at a half, so that a title cannot decide between two separators that both fit.
     """
-    rows = csv.reader(filter(str.strip, lines), delimiter=separator, skipinitialspace=True)
-    lines_by_width = Counter(map(len, rows))
+    lines_by_width = Counter(map(len, _split(lines, separator)))
     usual = max((count for width, count in lines_by_width.items() if width > 1), default=0)
-    return min(usual / lines_by_width.total(), 0.5)
+    return min(usual / max(lines_by_width.total(), 1), 0.5)
 
 
 def _stripped(column: pd.Series) -> pd.Series:
     return column.fillna("").str.strip()
 
 
-def _numbered_from_1(grid: pd.DataFrame) -> pd.DataFrame:
-    return grid.set_axis(pd.RangeIndex(1, len(grid) + 1))
-
-
-def _apply_header(raw: pd.DataFrame) -> pd.DataFrame:
+def _apply_header(grid: pd.DataFrame, separator: str | None = None) -> Grid:
     """Name the columns from the header, and drop titles and empty rows and columns."""
-    grid = _numbered_from_1(raw.apply(_stripped))
+    grid.index = pd.RangeIndex(1, len(grid) + 1)
+    for place in grid:
+        grid[place] = _stripped(grid[place])
     filled = (grid != "").astype(bool)
-    header = _header_row(filled)
-    body = filled.loc[header + 1 :]
-    kept_rows = body.index[body.any(axis=1)]
-    kept_columns = body.any() | filled.loc[header]
-    names = _column_names(grid.loc[header, kept_columns].tolist())
-    if "" in names[1:] or _looks_like_data(names):
+    is_used = filled.any(axis=1)
+    if not is_used.any():
+        raise ValueError("it is empty")
+    header = _header_row(grid.loc[grid.index[is_used][:SAMPLE_ROWS]])
+    places = grid.columns[filled.loc[header:].any()]
+    names = grid.loc[header, places].tolist()
+    for place, name in zip(places[1:], names[1:], strict=True):
+        if not name:
+            row = filled.loc[header:, place].idxmax()
+            raise ValueError(
+                f"its rows do not line up: row {row} holds '{grid.loc[row, place][:40]}' in "
+                f"column {place + 1}, to which the header in row {header} gives no name"
+            )
+    if _looks_like_data(names):
         raise ValueError(f"row {header} should be a header that gives each column a name")
-    grid = grid.loc[kept_rows, kept_columns].set_axis(names, axis=1)
-    grid.attrs = raw.attrs
-    return grid
+
+    body = grid.loc[header + 1 :, places].set_axis(_column_names(names), axis=1)
+    is_used = is_used.loc[header + 1 :]
+    empty_rows = is_used.index[~is_used]
+    if len(empty_rows):
+        body = body[is_used]
+    if separator and len(body):  # in a sheet, the last may hold errors such as #N/A
+        empty_rows = empty_rows[(empty_rows > body.index[0]) & (empty_rows < body.index[-1])]
+    return Grid(body, separator, tuple(empty_rows))
 
 
-def _header_row(filled: pd.DataFrame) -> int:
-    """The first row to fill every column that the data uses, but for a nameless index."""
-    top = filled[filled.any(axis=1)].head(SAMPLE_ROWS)
-    lower_half = top.tail((len(top) + 1) // 2)  # clear of any titles
-    used = lower_half.any()
-    if used.sum() < 2:
-        raise ValueError("it needs a header and at least two columns, split by , ; | or tabs")
-    after_the_first = top.loc[:, used].iloc[:, 1:]
-    return after_the_first.all(axis=1).idxmax()
+def _header_row(top: pd.DataFrame) -> int:
+    """The first row to fill every column that the data uses, but for a nameless index.
+
+    A title may fill them too, so a row of words gives way to one that follows an empty row.
+    """
+    filled = (top != "").astype(bool)
+    lower_half = filled.tail((len(top) + 1) // 2)  # clear of any titles
+    used = filled.loc[:, lower_half.any()]
+    is_full = (used.iloc[:, 1:] if used.shape[1] > 1 else used).all(axis=1)
+    has_data = top.apply(lambda cells: cells.str.fullmatch(_NUMBER_OR_DATE)).any(axis=1)
+    above_data = top.index < has_data.idxmax()
+    follows_gap = np.diff(top.index, prepend=0) > 1
+    later = top.index[is_full & above_data & follows_gap]
+    return later[-1] if len(later) else is_full.idxmax()
 
 
 def _looks_like_data(names: list[str]) -> bool:
@@ -202,11 +328,11 @@ def _looks_like_data(names: list[str]) -> bool:
     for start in (0, 1):
         if names == [str(number) for number in range(start, start + len(names))]:
             return False
-    return bool(re.fullmatch(NUMBER_OR_DATE, names[0]))
+    return bool(re.fullmatch(_NUMBER_OR_DATE, names[0]))
 
 
 def _column_names(cells: list[object]) -> list[str]:
-    names = [unicodedata.normalize("NFC", " ".join(str(cell).split())) for cell in cells]
+    names = list(map(plain_name, cells))
     repeated = [name for name, count in Counter(names).items() if count > 1]
     if repeated:
         raise ValueError(f"two columns of the header read '{repeated[0]}'; each needs its own name")

@@ -1,23 +1,56 @@
 """How to read a file: the keys of `env=replay`, which `tftrun diagnose` takes too."""
 
+import json
+import re
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-Missing = Literal["error", "skip", "previous"]
+Missing = Literal["error", "skip", "previous", "unavailable"]
 Decimal = Literal["point", "comma"] | None
-Dates = Literal["day_first", "month_first"] | None
+Dates = Literal["day_first", "month_first", "year_first"] | None
+
+_NOT_TEXT = ("true", "false", "null", "inf", "nan")
+"""Words that Hydra reads as values, in any letter case."""
 
 
 class ReadOptions(NamedTuple):
     """None leaves a choice to be told from the file."""
 
     missing: Missing = "error"
-    time: str | Literal[False] | None = None
-    """The column of times. False keeps the file's order."""
+    time: str | tuple[str, ...] | Literal[False] | None = None
+    """The column of times, or those of their parts. False keeps the file's order."""
     arm: str | None = None
-    """The column that names each row's arm, in a long table or a log."""
+    """The column that names each row's arm, in a long table, in counts or in a log."""
+    action: str | None = None
+    """The same, and the file is a log."""
+    reward: str | None = None
+    trials: str | Literal[False] | None = None
+    """The column by which the reward is divided. False divides by none."""
+    propensity: str | None = None
+    ignore: tuple[str, ...] | None = None
     columns: tuple[str, ...] | None = None
-    """The columns of rewards."""
+    """A wide table's arms. A list of one is the same as `reward`."""
     decimal: Decimal = None
     dates: Dates = None
     sheet: str | None = None
     encoding: str = "utf-8-sig"
+
+
+def as_overrides(settings: Mapping[str, object]) -> list[str]:
+    """The `env.key=value` words that Hydra reads as these settings. A shell needs them quoted."""
+    return [f"env.{key}={_as_value(value)}" for key, value in settings.items()]
+
+
+def _as_value(value: object) -> str:
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(_as_value, value))}]"
+    if not isinstance(value, str):
+        return json.dumps(value)
+    if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_.-]*", value) and value.lower() not in _NOT_TEXT:
+        return value
+    # OmegaConf and Hydra both escape a mark with a backslash, and double those just before it.
+    text = re.sub(r"(\\*)\$\{", r"\1\1\\${", value)
+    quote = '"' if "'" in text else "'"
+    text = re.sub(rf"(\\*){quote}", rf"\1\1\\{quote}", text)
+    text = re.sub(r"(\\+)\Z", r"\1\1", text)
+    return f"{quote}{text}{quote}"

@@ -1,5 +1,6 @@
 """A user's table of rewards, played as it was recorded."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -11,9 +12,11 @@ from tftrun.core.compiled import compiled
 from tftrun.core.drift import Drift
 from tftrun.core.types import Array, Index, Rng
 from tftrun.core.units import measure_units
+from tftrun.data.doubt import Doubt
 from tftrun.data.grid import unused_options
-from tftrun.data.options import Dates, Decimal, Missing, ReadOptions
-from tftrun.data.shapes import Log, read_data
+from tftrun.data.options import Dates, Decimal, Missing, ReadOptions, as_overrides
+from tftrun.data.records import Log, Table
+from tftrun.data.shapes import read_data
 from tftrun.families.bandits.envs import Bandit
 
 
@@ -25,6 +28,24 @@ def _number_as_text(name: object) -> object:
 Label = Annotated[str, BeforeValidator(_number_as_text)]
 UNIT_ROWS = 1000
 """The units are those of this many rows at the start, so that they tell nothing of later ones."""
+
+
+def _read_table(path: Path, options: ReadOptions) -> Table:
+    try:
+        data = read_data(path, options)
+    except Doubt as doubt:
+        settings = shlex.join(as_overrides(doubt.settings))
+        raise ValueError(f"{doubt} To read it so, add {settings}") from None
+    if isinstance(data, Log):
+        raise ValueError(
+            f"{path.name} is a decision log, which does not say what the other arms "
+            "would have paid; tftrun diagnose reads it"
+        )
+    if len(data.arms) < 2:
+        raise ValueError(
+            f"{path.name} has one arm, so there is no choice; tftrun diagnose reads it"
+        )
+    return data
 
 
 @compiled
@@ -41,21 +62,21 @@ class Replay(Bandit):
         lower_is_better: bool,
         skip: Index,
         missing: Missing,
-        time: Literal[False] | Label | None,
+        time: Literal[False] | Label | tuple[Label, ...] | None,
         arm: Label | None,
+        action: Label | None,
+        reward: Label | None,
+        trials: Literal[False] | Label | None,
+        propensity: Label | None,
+        ignore: tuple[Label, ...] | None,
         columns: tuple[Label, ...] | None,
         decimal: Decimal,
         dates: Dates,
         sheet: Label | None,
         encoding: str,
     ) -> None:
-        reading = ReadOptions(missing, time, arm, columns, decimal, dates, sheet, encoding)
-        data = read_data(path, reading)
-        if isinstance(data, Log):
-            raise ValueError(
-                f"{path.name} is a decision log, which does not say what the other arms "
-                "would have paid; tftrun diagnose reads it"
-            )
+        roles = time, arm, action, reward, trials, propensity, ignore, columns
+        data = _read_table(path, ReadOptions(missing, *roles, decimal, dates, sheet, encoding))
         self.length = len(data.values) - skip
         if steps > self.length:
             raise ValueError(
@@ -67,7 +88,7 @@ class Replay(Bandit):
         self.sign = -1.0 if lower_is_better else 1.0
         totals = self.sign * self.rows[:steps].sum(axis=0)
         self.best_fixed = int(totals.argmax())
-        low, high = np.sort(self.sign * np.array(data.extent))
+        low, high = np.sort(self.sign * np.array([np.nanmin(data.values), np.nanmax(data.values)]))
         self.reward_range = float(low), float(high)
         self.units = measure_units(self.sign * self.rows[:UNIT_ROWS])
         self.unused = unused_options(path)
