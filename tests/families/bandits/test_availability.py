@@ -4,9 +4,9 @@ from itertools import permutations
 
 import numpy as np
 import pytest
-from support import COMPOSER, failure, own_module, run_own
+from support import COMPOSER, failure, measure, own_module, parts, play, run_own, write
 
-from tftrun import Outcome, Task, Trait, draw
+from tftrun import InputError, Outcome, Task, Trait, draw
 from tftrun.config.agents import standalone_agent
 from tftrun.core.units import measure_units
 from tftrun.families.bandits.ranking import best_ranking
@@ -177,3 +177,44 @@ def test_the_best_ranking_is_the_best_of_all_rankings_of_three_arms():
 def test_units_pass_over_the_steps_at_which_an_arm_is_unavailable():
     gapped = np.array([[1, np.nan], [np.nan, 5], [3, 9]])
     assert measure_units(gapped) == measure_units(np.array([[1.0, 5], [3, 9]]))
+
+
+# c is the best until it retires, and b starts late. a is the best at step 4 alone.
+TABLE = "t,a,b,c\n1,1,,5\n2,2,,6\n3,1,4,7\n4,9,3,\n5,1,8,\n6,2,6,\n"
+REPLAY = "env=replay env.path=table.csv env.missing=unavailable runs=2"
+BEST_TOTAL, RANKED_TOTAL = 5 + 6 + 7 + 9 + 8 + 6, 5 + 6 + 7 + 3 + 8 + 6
+
+
+@pytest.mark.parametrize(
+    ("options", "total", "best_rate"),
+    [
+        ("agent=oracle", BEST_TOTAL, 1),
+        ("agent=constant agent.policy=[1,0,0]", 16, 1 / 6),
+        ("agent=constant agent.policy=[0,0,1]", 18 + 29 / 2, 4.5 / 6),
+    ],
+)
+def test_regret_is_against_the_best_available_arm_and_the_best_ranking(options, total, best_rate):
+    write("table.csv", TABLE)
+    measured = measure(f"{REPLAY} {options} metrics=policy compile=false")
+    runs = measured.rows[0]
+    assert runs["regret"] == pytest.approx(BEST_TOTAL - total)
+    assert runs["fixed_regret"] == pytest.approx(RANKED_TOTAL - total)
+    assert runs["best_rate"] == pytest.approx(best_rate)
+    assert measured.blocks["fixed_regret"].mean() == pytest.approx(RANKED_TOTAL - total)
+    assert all(np.isfinite(column).all() for column in runs.values())
+
+
+def test_a_kernel_plays_a_table_with_gaps_as_python_does():
+    write("table.csv", TABLE)
+    line = f"{REPLAY} agent=exp3 env.delay=1"
+    kernel, python = play(line), play(f"{line} compile=false")
+    assert kernel.to_numpy() == pytest.approx(python.to_numpy())
+    assert (kernel.misplaced_rate == 0).all()
+
+
+@pytest.mark.parametrize("metrics", ["tft", "spectral"])
+def test_a_measure_of_every_arm_is_refused_only_if_the_steps_played_have_gaps(metrics):
+    write("table.csv", "t,a,b\n0,1,\n" + "".join(f"{t},1,{t % 3}\n" for t in range(1, 30)))
+    with pytest.raises(InputError, match="some arms are unavailable"):
+        parts(f"{REPLAY} metrics={metrics}")
+    assert "misplaced_rate" not in play(f"{REPLAY} metrics={metrics} env.skip=1 compile=false")

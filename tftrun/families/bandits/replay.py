@@ -1,5 +1,6 @@
 """A user's table of rewards, played as it was recorded."""
 
+import math
 import shlex
 from pathlib import Path
 from typing import Annotated, Literal
@@ -10,6 +11,7 @@ from pydantic import BeforeValidator
 from tftrun.core.capabilities import Recorded, UnitRewards
 from tftrun.core.compiled import compiled
 from tftrun.core.drift import Drift
+from tftrun.core.files import once_per_version
 from tftrun.core.types import Array, Index, Rng
 from tftrun.core.units import measure_units
 from tftrun.data.doubt import Doubt
@@ -18,6 +20,7 @@ from tftrun.data.options import Dates, Decimal, Missing, ReadOptions, as_overrid
 from tftrun.data.records import Log, Table
 from tftrun.data.shapes import read_data
 from tftrun.families.bandits.envs import Bandit
+from tftrun.families.bandits.ranking import best_ranking
 
 
 def _number_as_text(name: object) -> object:
@@ -48,9 +51,17 @@ def _read_table(path: Path, options: ReadOptions) -> Table:
     return data
 
 
+@once_per_version
+def _ranking(path: Path, options: ReadOptions, skip: int, steps: int, sign: float) -> list[int]:
+    return best_ranking(sign * _read_table(path, options).values[skip : skip + steps])
+
+
 @compiled
 class Replay(Bandit):
-    """An arm pays exactly its entry in the step's row, which is also its true mean."""
+    """An arm pays exactly its entry in the step's row, which is also its true mean.
+
+    An arm is unavailable in the rows in which it has no entry.
+    """
 
     provides = Bandit.provides | {Recorded}
 
@@ -76,18 +87,20 @@ class Replay(Bandit):
         encoding: str,
     ) -> None:
         roles = time, arm, action, reward, trials, propensity, ignore, columns
-        data = _read_table(path, ReadOptions(missing, *roles, decimal, dates, sheet, encoding))
+        options = ReadOptions(missing, *roles, decimal, dates, sheet, encoding)
+        data = _read_table(path, options)
         self.length = len(data.values) - skip
         if steps > self.length:
             raise ValueError(
                 f"{path.name} has {len(data.values):,} rows, too few to skip {skip:,} "
                 f"and play {steps:,}"
             )
-        super().__init__(rng, data.values, len(data.arms), None)
         self.rows = data.values[skip:]
         self.sign = -1.0 if lower_is_better else 1.0
-        totals = self.sign * self.rows[:steps].sum(axis=0)
-        self.best_fixed = int(totals.argmax())
+        self.has_gaps = bool(np.isnan(self.rows[:steps]).any())
+        self.ranking = np.array(_ranking(path, options, skip, steps, self.sign))
+        self.best_fixed = int(self.ranking[0])
+        super().__init__(rng, data.values, len(data.arms), None)
         low, high = np.sort(self.sign * np.array([np.nanmin(data.values), np.nanmax(data.values)]))
         self.reward_range = float(low), float(high)
         self.units = measure_units(self.sign * self.rows[:UNIT_ROWS])
@@ -99,6 +112,12 @@ class Replay(Bandit):
         if drift.extent() != (0, 0):
             raise ValueError("it plays the table as recorded, so it takes only drift=none")
 
+    def has_sleeping_arms(self) -> bool:
+        return self.has_gaps
+
+    def is_available(self, t: int, arm: int) -> bool:
+        return not math.isnan(self.rows[t - 1, arm])
+
     def draw_mean(self) -> float:
         return 0.0
 
@@ -107,6 +126,10 @@ class Replay(Bandit):
 
     def advance(self, t: int, offsets: Array) -> None:
         self.move_means(self.rows[t - 1])
+        for arm in self.ranking:
+            if self.availability.includes(arm):
+                self.best_fixed = arm
+                break
 
     def pay(self, mean: float) -> float:
         return mean
