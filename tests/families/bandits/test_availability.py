@@ -216,5 +216,7 @@ def test_a_kernel_plays_a_table_with_gaps_as_python_does():
 def test_a_measure_of_every_arm_is_refused_only_if_the_steps_played_have_gaps(metrics):
     write("table.csv", "t,a,b\n0,1,\n" + "".join(f"{t},1,{t % 3}\n" for t in range(1, 30)))
     with pytest.raises(InputError, match="some arms are unavailable"):
-        parts(f"{REPLAY} metrics={metrics}")
-    assert "misplaced_rate" not in play(f"{REPLAY} metrics={metrics} env.skip=1 compile=false")
+        parts(f"{REPLAY} steps=20 metrics={metrics}")
+    assert "misplaced_rate" not in play(
+        f"{REPLAY} steps=20 metrics={metrics} env.skip=1 compile=false"
+    )
