@@ -38,10 +38,9 @@ class Recorder(list):
         self.append((dict(zip(ARMS, policy.tolist(), strict=True)), outcome))
 
 
-def simulated(overrides, rewards):
-    """The first run of a cell that replays the rewards: its world, and each policy and outcome."""
-    pd.DataFrame(rewards, columns=ARMS).to_csv("table.csv", index=False)
-    world = f"env=replay env.path=table.csv env.time=false steps={STEPS} seed={SEED} compile=false"
+def simulated(overrides, table):
+    """The first run of a cell that replays the table: its world, and each policy and outcome."""
+    world = f"env=replay env.path={table} env.time=false steps={STEPS} seed={SEED} compile=false"
     player = Block(config(f"{overrides} {world}"), range(1)).player()
     player.metrics = Recorder()
     player.start(0)
@@ -66,12 +65,22 @@ def follow(agent, steps, delay=0, batch=1):
             agent.update(*waiting.pop(0))
 
 
-def clicks():
-    return (np.random.default_rng(0).random((STEPS, 3)) < [0.3, 0.5, 0.7]).astype(float)
+def as_table(rewards, tmp_path_factory):
+    path = tmp_path_factory.mktemp("table") / "table.csv"
+    pd.DataFrame(rewards, columns=ARMS).to_csv(path, index=False)
+    return path
 
 
-def revenue():
-    return np.random.default_rng(0).normal([480, 500, 520], 40, (STEPS, 3)).round(1)
+@pytest.fixture(scope="module")
+def clicks(tmp_path_factory):
+    is_click = np.random.default_rng(0).random((STEPS, 3)) < [0.3, 0.5, 0.7]
+    return as_table(is_click.astype(float), tmp_path_factory)
+
+
+@pytest.fixture(scope="module")
+def revenue(tmp_path_factory):
+    amounts = np.random.default_rng(0).normal([480, 500, 520], 40, (STEPS, 3))
+    return as_table(amounts.round(1), tmp_path_factory)
 
 
 def live(setting, **options):
@@ -79,36 +88,36 @@ def live(setting, **options):
 
 
 @pytest.mark.parametrize("setting", AGENTS + RULES + CROSSINGS)
-def test_it_plays_as_a_cell_does(setting):
-    _, steps = simulated(setting, clicks())
+def test_it_plays_as_a_cell_does(setting, clicks):
+    _, steps = simulated(setting, clicks)
     follow(live(setting, reward_range=(0, 1)), steps)
 
 
 @pytest.mark.parametrize("setting", ["agent=auto", "agent=kalman", "agent=gradient", *CROSSINGS])
-def test_it_plays_as_a_cell_with_late_rewards_does(setting):
-    _, steps = simulated(f"{setting} env.delay=2 env.batch=3", clicks())
+def test_it_plays_as_a_cell_with_late_rewards_does(setting, clicks):
+    _, steps = simulated(f"{setting} env.delay=2 env.batch=3", clicks)
     follow(live(setting, reward_range=(0, 1)), steps, delay=2, batch=3)
 
 
 @pytest.mark.parametrize("setting", ["agent=thompson", "agent=klucb", "agent=exp3"])
-def test_an_agent_that_is_told_nothing_takes_clicks_as_a_cell_does(setting):
-    _, steps = simulated(setting, clicks())
+def test_an_agent_that_is_told_nothing_takes_clicks_as_a_cell_does(setting, clicks):
+    _, steps = simulated(setting, clicks)
     follow(live(setting), steps)
 
 
 @pytest.mark.parametrize("setting", ["agent=kalman", "agent=thompson"])
-def test_units_and_lower_is_better_mean_what_they_do_in_a_replay(setting):
-    env, steps = simulated(f"{setting} env.lower_is_better=true", revenue())
+def test_units_and_lower_is_better_mean_what_they_do_in_a_replay(setting, revenue):
+    env, steps = simulated(f"{setting} env.lower_is_better=true", revenue)
     costs = [(policy, outcome._replace(reward=-outcome.reward)) for policy, outcome in steps]
     units = env.units._replace(centre=-env.units.centre)
     follow(live(setting, lower_is_better=True, units=units), costs)
 
 
-def test_compiled_it_plays_as_a_cell_does():
+def test_compiled_it_plays_as_a_cell_does(clicks):
     """A global restart returns to the constructor's state, and not to the one that was loaded."""
     setting = f"agent=thompson {QUICK_TO_ALARM} agent.detector.restart=global"
     for delay in (0, 2):
-        _, steps = simulated(f"{setting} env.delay={delay}", clicks())
+        _, steps = simulated(f"{setting} env.delay={delay}", clicks)
         agent = live(setting, compile=True)
         assert agent.is_compiled
         follow(agent, steps, delay)

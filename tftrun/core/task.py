@@ -30,6 +30,8 @@ class Task:
         `steps`, for an agent that can also do without it.
     delay, batch : int
         `env.delay` and `env.batch`. They are 0 and 1 where each reward arrives at once.
+    loses_rewards : bool
+        Whether rewards may come out of order or never, as they do for a live agent.
     availability : object
         Which arms can be played at the present step: `includes(arm)`, `count()`, and the array
         `mask`. Its `play_best(scores, policy)` chooses among them. They are all the arms, unless
@@ -46,6 +48,7 @@ class Task:
     takes_arms = True
     delay = 0
     batch = 1
+    loses_rewards = False
 
     def __init__(
         self,

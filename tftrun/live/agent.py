@@ -1,9 +1,10 @@
 """The agent that a user's program holds."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 from tftrun.core.arms import is_integer
 from tftrun.core.errors import InputError
@@ -14,6 +15,9 @@ from tftrun.live.rewards import RewardReader
 from tftrun.live.state_file import write_state
 from tftrun.live.stepper import Mask, Stepper
 from tftrun.store.cell import settings
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class LiveAgent:
@@ -97,7 +101,11 @@ class LiveAgent:
         with self._lock:
             draw = self._choices.unanswered(choice)
             learned = self._rewards.read(reward)
-            self._stepper.learn(draw.action, learned, draw.probability, draw.step)
+            if self._blueprint.rewards.is_discrete:
+                with self._all_or_nothing(f"the reward {reward}"):
+                    self._stepper.learn(draw.action, learned, draw.probability, draw.step)
+            else:
+                self._stepper.learn(draw.action, learned, draw.probability, draw.step)
             self._choices.mark_answered(draw)
 
     def policy(self, *, available: Iterable[Arm] | None = None) -> dict[Arm, float]:
@@ -114,6 +122,39 @@ class LiveAgent:
         with self._lock, self._stepper.trial(keep=False):
             self._stepper.choose(mask)
             return dict(zip(self.arms, self._stepper.calls.published.tolist(), strict=True))
+
+    def warm_start(
+        self,
+        data: "pd.DataFrame | str | Path",
+        *,
+        per: Literal["trial", "row"] | None = None,
+        **keys: object,
+    ) -> None:
+        """Learn from a log or a table, oldest row first: all of it, or else none.
+
+        Parameters
+        ----------
+        data : DataFrame, str or Path
+            In any shape that `tftrun diagnose` reads. Each row is a step.
+        per : {"trial", "row"}, optional
+            Needed for counts: whether one choice is one trial, or one row with its rate.
+        **keys
+            Those of `env=replay` that say how to read it, without `env.`, as in `time="day"`.
+
+        Raises
+        ------
+        InputError
+            If it cannot be read, or has an arm or a reward that the agent does not take.
+        """
+        from tftrun.live.history import past_steps, read_history  # pandas is slow to import
+
+        if self._stepper.late_fault:
+            raise InputError(f"it can learn only from its own choices: {self._stepper.late_fault}")
+        history = read_history(data, keys)
+        with self._lock:
+            steps = past_steps(history, self.arms, self._rewards, per)
+            with self._all_or_nothing("these rows"):
+                self._stepper.learn_past(steps)
 
     def save(self, path: str | Path) -> None:
         """Write the agent for `load_agent`. The file is replaced whole, or not at all.
@@ -133,6 +174,17 @@ class LiveAgent:
         self._choices.restore(**choices)
         self._stepper.restore(**stepper)
 
+    @contextmanager
+    def _all_or_nothing(self, what: str) -> Iterator[None]:
+        """For outcomes that the agent's own parts may refuse."""
+        try:
+            with self._stepper.trial(keep=True):
+                yield
+        except InputError:
+            raise
+        except ValueError as error:
+            raise InputError(f"the agent cannot learn from {what}: {error}") from error
+
     def _mask(self, available: Iterable[Arm] | None) -> Mask:
         if available is None:
             return None
@@ -147,6 +199,9 @@ class LiveAgent:
         if not any(mask):
             raise InputError("at least one arm must be available")
         return mask
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a live agent cannot be pickled or copied; use save and tftrun.load_agent")
 
     def __repr__(self) -> str:
         return f"<LiveAgent agent={self.settings['agent']}, after {self._choices.made:,} choices>"

@@ -7,12 +7,13 @@ from pydantic import BaseModel, ConfigDict, Field, StrictInt, StrictStr, field_v
 
 from tftrun.core.agent import Agent
 from tftrun.core.availability import ChangingAvailability, SleepingArms
-from tftrun.core.capabilities import Rewards, UnitRewards
+from tftrun.core.capabilities import DiscreteRewards, Rewards, UnitRewards
 from tftrun.core.errors import InputError
 from tftrun.core.part import Part
 from tftrun.core.task import Task
 from tftrun.core.types import Count, Index, Rng
 from tftrun.engine.assemble import assemble_agent
+from tftrun.engine.matching import MissingCapabilityError
 from tftrun.live.rewards import RewardScale
 from tftrun.store.cell import Spec, nested_specs
 
@@ -44,10 +45,15 @@ class Blueprint(BaseModel):
         capabilities: list[type] = [Rewards, SleepingArms]
         if self.rewards.is_unit:
             capabilities.append(UnitRewards)
+        if self.rewards.is_discrete:
+            capabilities.append(DiscreteRewards)
         task = LiveTask(len(self.arms), self.steps, self.rewards.learned_range(), capabilities)
         task.availability = availability
         try:
             return assemble_agent(self.agent, task, rng)
+        except MissingCapabilityError as error:
+            need, _, _ = str(error).rpartition(", which ")
+            raise InputError(f"{need}, and so cannot run live") from None
         except InputError as error:
             if isinstance(error.__cause__, _NoHorizonError):
                 raise InputError(self._name_null_keys(error, error.__cause__.setting)) from None
@@ -75,6 +81,8 @@ class _NoHorizonError(ValueError):
 
 class LiveTask(Task):
     """Any reward may be late, and play may go on past `steps`."""
+
+    loses_rewards = True
 
     @property
     def steps(self) -> int:

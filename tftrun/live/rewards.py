@@ -1,5 +1,6 @@
 """Checks the user's rewards, and puts them as the agent learns them."""
 
+import inspect
 import math
 import reprlib
 import warnings
@@ -34,6 +35,8 @@ class RewardScale(BaseModel):
     """Whether the bounds are a default, and not the user's own."""
     is_unit: bool = False
     """Whether the agent is told that what it learns lies in [0, 1]."""
+    is_discrete: bool = False
+    """Whether the agent lists the values that a reward can take, and refuses any other."""
     unscaled_keys: tuple[str, ...] = ()
     """The keys in units of reward that were left at their defaults, with no units declared."""
 
@@ -62,11 +65,13 @@ class RewardReader:
         return (value - self.scale.zero) / self.scale.span
 
     def read_all(self, rewards: Array) -> Array:
-        for extreme in (rewards.min(), rewards.max()):
+        """Here a NaN stands for no reward, and is kept."""
+        least, most = np.nanmin(rewards), np.nanmax(rewards)
+        for extreme in (least, most):
             if not self.low <= extreme <= self.high:
                 raise self._refusal(extreme)
         if self.is_watching:
-            self._judge(rewards.min(), rewards.max(), len(rewards))
+            self._judge(least, most, len(rewards))
         return (rewards - self.scale.zero) / self.scale.span
 
     def _refusal(self, reward: float) -> InputError:
@@ -97,8 +102,16 @@ class RewardReader:
                 f"the defaults of {' and '.join(self.scale.unscaled_keys)} suit rewards near 0 "
                 f"with noise near 1, and these run from {least:g} to {most:g}; set those keys, "
                 f"{DECLARE_UNITS}, or use agent=auto",
-                stacklevel=2,
+                stacklevel=_caller_level(),
             )
+
+
+def _caller_level() -> int:
+    """The `stacklevel` at which a warning names the user's own line."""
+    for level, frame in enumerate(inspect.stack(0)):
+        if frame.frame.f_globals.get("__package__") != __package__:
+            return level
+    return 1
 
 
 def _as_float(reward: object) -> float:

@@ -8,10 +8,12 @@ from pydantic import BaseModel, StrictBool, model_validator
 from tftrun.config.agents import AgentConfig
 from tftrun.config.scales import ScaledKey, scaled_keys
 from tftrun.config.user_keys import unused_keys
+from tftrun.core.capabilities import DiscreteRewards
 from tftrun.core.errors import InputError
 from tftrun.core.part import Part
 from tftrun.core.types import Positive, Real
 from tftrun.core.units import LEVEL, Units
+from tftrun.engine.parameters import part_class
 from tftrun.families.bandits.averages import SampleMean
 from tftrun.live.blueprint import Blueprint
 from tftrun.live.rewards import LARGEST, RewardScale
@@ -67,9 +69,10 @@ class Declared(BaseModel):
 
 def scaled(draft: Blueprint, config: AgentConfig, declared: Declared) -> Blueprint:
     """The draft, with the agent and its reward scale. It converts the config's spec in place."""
+    is_discrete = DiscreteRewards in getattr(part_class(config.spec), "needs", ())
 
     def with_scale(scale: RewardScale, **changes: object) -> Blueprint:
-        rewards = scale.model_copy(update=changes)
+        rewards = scale.model_copy(update={"is_discrete": is_discrete, **changes})
         return draft.model_copy(update={"agent": config.spec, "rewards": rewards})
 
     def keys_in_use(scale: RewardScale) -> list[ScaledKey]:
@@ -108,6 +111,8 @@ def scaled(draft: Blueprint, config: AgentConfig, declared: Declared) -> Bluepri
 
 
 def _matters(scaled_key: ScaledKey, parts: Mapping[str, Part]) -> bool:
-    """An arm's first reward replaces all of the `initial` estimate of a mean."""
+    """Whether its value would be wrong in other units."""
+    if scaled_key.scale is not LEVEL:
+        return scaled_key.spec[scaled_key.name] != 0
     owner = parts[scaled_key.key.rpartition(".")[0]]
-    return not (scaled_key.scale is LEVEL and isinstance(owner, SampleMean))
+    return not isinstance(owner, SampleMean)  # whose first reward replaces all of `initial`

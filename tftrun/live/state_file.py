@@ -42,7 +42,9 @@ def write_state(path: Path, state: State) -> None:
                 np.save(file, array, allow_pickle=False)
             return {_ARRAY: name}
 
-        archive.writestr("state.json", json.dumps(state, default=store_array, indent=1))
+        text = json.dumps(state, default=store_array, indent=1)
+        with archive.open("state.json", "w") as file:  # unlike `writestr`, it records no time
+            file.write(text.encode())
     content = packed.getvalue()
     first_line = f"tftrun-agent {FORMAT} {hashlib.sha256(content).hexdigest()}\n"
     write_atomically(path, first_line.encode() + content)

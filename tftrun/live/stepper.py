@@ -4,7 +4,7 @@ A step begins with a choice, and ends when the next one is asked for. So the par
 simulator's order: `policy`, each outcome that has arrived, and `tick`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -27,6 +27,8 @@ from tftrun.live.part_state import PartState
 
 Mask = list[bool] | None
 """Whether each arm is available, or None if all are."""
+PastStep = tuple[Mask, list[tuple[int, float, float]]]
+"""The arms that were available, and the action, reward and propensity of each outcome."""
 
 
 class Stepper:
@@ -62,22 +64,26 @@ class Stepper:
 
     def choose(self, available: Mask) -> int:
         """Begin a step, and draw its action. `calls.published` then holds the policy."""
-        self.end_step()
-        self.offer(available)
+        self._end_step()
+        self._offer(available)
         action = self.calls.choose()
         if action == INVALID:
             name = type(self.parts["agent"]).__name__
             raise RunError([f"{name}'s policy is not a distribution over the arms"])
-        self.begin_step()
+        self._begin_step()
         return action
 
     def learn(self, action: int, reward: float, probability: float, step: int) -> None:
         """Take in the outcome of the choice that began this `step`."""
         age = max(self.step - step, 0)
-        if age == 0 and self._is_open and self._observes and not self._has_learned:
+        is_prompt = age == 0 and self._is_open and not self._has_learned
+        if self.late_fault:
+            if not is_prompt:
+                raise InputError(f"this is not the latest choice, and {self.late_fault}")
+            self.calls.observe(action, reward, probability)
+            self._is_open = False
+        elif is_prompt and self._observes:
             self._held = Outcome(action, reward, probability)
-        elif self.late_fault:
-            raise InputError(f"this is not the latest choice, and {self.late_fault}")
         else:
             if self._held:
                 held, self._held = self._held, None
@@ -85,18 +91,27 @@ class Stepper:
             self.calls.learn_late(action, reward, probability, age)
         self._has_learned = True
 
-    def offer(self, available: Mask) -> None:
+    def learn_past(self, steps: Iterable[PastStep]) -> None:
+        """Go through steps that were played without it."""
+        for available, outcomes in steps:
+            self._end_step()
+            self._offer(available)
+            self._begin_step()
+            for action, reward, propensity in outcomes:
+                self.calls.learn_late(action, reward, propensity, 0)
+
+    def _offer(self, available: Mask) -> None:
         if available != self._available:
             self._available = available
             self.calls.offered[:] = available or True
             self.calls.offer()
 
-    def begin_step(self) -> None:
+    def _begin_step(self) -> None:
         self.step += 1
         self._is_open = True
         self._has_learned = False
 
-    def end_step(self) -> None:
+    def _end_step(self) -> None:
         if not self._is_open:
             return
         held, self._held, self._is_open = self._held, None, False
@@ -178,7 +193,7 @@ class Stepper:
         except NotCompiledError:
             return None
         except (PartError, CompileError) as error:
-            raise InputError(f"{error}; with compile=False it runs as plain Python") from error
+            raise InputError(f"{error} (compile=False runs any agent as Python)") from error
         return image
 
     def _write_back(self) -> None:

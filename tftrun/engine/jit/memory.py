@@ -161,6 +161,7 @@ class MemoryImage:
         if isinstance(value, float | np.floating):
             return "float", [int(np.float64(value).view(np.uint64))]
         if isinstance(value, np.ndarray):
+            self._tables.append(value)
             return None if value.dtype.kind in "OV" else _encode_array(value)
         bit_generator = getattr(value, "bit_generator", None)
         if isinstance(bit_generator, np.random.SFC64):

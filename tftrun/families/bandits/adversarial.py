@@ -83,9 +83,10 @@ class Exp3S(Exp3):
 
     def learn_late(self, outcome: ActionFeedback, age: int) -> None:
         self.learn(outcome)
-        if self.log_weights[outcome.action] > MOST_LOG_WEIGHT:  # only a large batch gets here
+        excess = self.log_weights[outcome.action] - MOST_LOG_WEIGHT
+        if excess > 0:  # only a large batch gets here, or a log's tiny propensity
             for arm in range(len(self.log_weights)):
-                self.log_weights[arm] -= MOST_LOG_WEIGHT / 2
+                self.log_weights[arm] -= max(excess, MOST_LOG_WEIGHT / 2)
 
     def tick(self) -> None:
         # The weights summed to 1 before this step, and are normalised so that they do again.

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from tftrun.core.compiled import compiled
+from tftrun.core.outcome import ActionFeedback
 from tftrun.core.part import check_history
 from tftrun.core.policies import play_best
 from tftrun.core.task import Task
@@ -19,6 +20,9 @@ class InformationDirected(PosteriorRule):
     Δ is an arm's expected regret. v, its information, is the variance of its mean's expectation
     given the best arm. Both come from posterior samples. Gaussian ones are drawn once, in opposite
     pairs, and rescaled at each step. An arm's Beta ones are drawn again when its posterior changes.
+
+    Until a reward comes, it would repeat its first choice. So where none may ever come, it plays
+    uniformly after that choice, until one does.
     """
 
     def __init__(self, task: Task, rng: Rng, samples: Count) -> None:
@@ -27,6 +31,7 @@ class InformationDirected(PosteriorRule):
         check_history(samples + arms, arms, "sampling")
         even_samples = samples + samples % 2
         self.rng = rng
+        self.awaits_first_reward = task.loses_rewards
         self.errors = np.zeros((even_samples, arms))
         """A sample of an arm is its mean, plus its scale times one of these."""
         self.means = np.zeros(arms)
@@ -43,6 +48,8 @@ class InformationDirected(PosteriorRule):
         self.information = np.zeros(arms)
 
     def policy(self, belief: Belief) -> Array:
+        if self.awaits_first_reward and belief.t > 1:
+            return self.availability.fill_uniform(self.probabilities)
         for arm in range(len(self.means)):
             is_available = self.availability.includes(arm)
             self.means[arm] = posterior_mean(belief, arm) if is_available else -math.inf
@@ -56,6 +63,9 @@ class InformationDirected(PosteriorRule):
         if not best_arm_is_certain:
             self._minimise_ratio(policy)
         return policy
+
+    def notice(self, belief: Belief, outcome: ActionFeedback) -> None:
+        self.awaits_first_reward = False
 
     def _sample_gaussians(self, belief: Belief) -> None:
         for arm in range(len(self.scores)):
