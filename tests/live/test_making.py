@@ -29,7 +29,7 @@ def play(agent, means, noise, steps):
         ("agent=oracle", {}, "sees the truth"),
         ("agent=ucb agent/detector=oracle", {}, "sees the truth"),
         ("agent=sdar", {}, "cannot run live"),
-        ("agent=exp3s", {}, "steps=, or set agent.sharing"),
+        ("agent=kalman agent/explore=knowledge_gradient", {}, "best guess as steps="),
         ("agent=glr_klucb", {}, "set agent.detector.forced and agent.detector.delta"),
         ("agent=ucb env.arms=3", {}, "not a key of the agent"),
         ("agent=thompson agent.sigma=2", {"reward_range": (0, 1)}, "no effect"),
@@ -96,6 +96,16 @@ def test_a_reward_outside_the_range_is_refused():
         agent = make_agent("agent=thompson", **options)
         with pytest.raises(InputError, match=message):
             agent.update(agent.choose(), 500)
+
+
+@pytest.mark.parametrize("name", ["exp3s", "glr_klucb", "m_ucb"])
+def test_a_default_that_uses_the_horizon_takes_ten_thousand_steps(name):
+    agents = [make_agent(f"agent={name}", **keys) for keys in ({}, {"steps": 10_000})]
+    for agent in agents:
+        for _ in range(30):
+            choice = agent.choose()
+            agent.update(choice, choice.arm == agent.arms[0])
+    assert agents[0].policy() == agents[1].policy()
 
 
 def test_steps_do_not_shorten_a_window():

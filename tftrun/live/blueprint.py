@@ -15,9 +15,11 @@ from tftrun.core.types import Count, Index, Rng
 from tftrun.engine.assemble import assemble_agent
 from tftrun.engine.matching import MissingCapabilityError
 from tftrun.live.rewards import RewardScale
-from tftrun.store.cell import Spec, nested_specs
+from tftrun.store.cell import Spec
 
 MOST_ARMS = 10_000
+_ASSUMED_STEPS = 10_000
+"""What defaults are worked out from, unless `steps` is given. Saved agents rely on it."""
 
 
 class Blueprint(BaseModel):
@@ -54,29 +56,11 @@ class Blueprint(BaseModel):
         except MissingCapabilityError as error:
             need, _, _ = str(error).rpartition(", which ")
             raise InputError(f"{need}, and so cannot run live") from None
-        except InputError as error:
-            if isinstance(error.__cause__, _NoHorizonError):
-                raise InputError(self._name_null_keys(error, error.__cause__.setting)) from None
-            raise
 
     def idle_parts(self) -> dict[str, Part]:
         """Parts to be checked, and never played."""
         _, parts = self.build(np.random.default_rng(0), ChangingAvailability(len(self.arms)))
         return parts
-
-    def _name_null_keys(self, error: InputError, setting: str) -> str:
-        keys = []
-        for key, spec in nested_specs({"agent": self.agent}):
-            keys += [
-                f"{key}.{name}" for name in setting.split(" and ") if spec.get(name, 0) is None
-            ]
-        return f"{error}, or set {' and '.join(keys) or setting}" if setting else str(error)
-
-
-class _NoHorizonError(ValueError):
-    def __init__(self, setting: str = "") -> None:
-        super().__init__("it needs the number of steps; give make_agent your best guess as steps=")
-        self.setting = setting
 
 
 class LiveTask(Task):
@@ -86,12 +70,12 @@ class LiveTask(Task):
 
     @property
     def steps(self) -> int:
-        return self.steps_or_else("")
+        if self.horizon is None:
+            raise ValueError("it plans for an end; give make_agent your best guess as steps=")
+        return self.horizon
 
     def steps_or_else(self, setting: str) -> int:
-        if self.horizon is None:
-            raise _NoHorizonError(setting)
-        return self.horizon
+        return self.horizon or _ASSUMED_STEPS
 
     def at_most(self, steps: int) -> int:
         return steps

@@ -55,8 +55,8 @@ def make_agent(
         Rough figures for your rewards. Defaults that are in units of reward are converted to them.
         `agent=auto` needs none.
     steps : int, optional
-        How many choices to expect, for an agent that works a default out from them. It may go on
-        past them.
+        How many choices to expect. A default that depends on them otherwise takes 10,000. The
+        agent may go on past them.
     config_dir : str or Path, optional
         A folder of your own options.
     compile : bool
