@@ -1,98 +1,139 @@
-"""The figures of the arms themselves: a table's series and spectra, and a log's levels."""
+"""The figures of the arms themselves: their values and levels over time, and their spectra."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from tftrun.core.types import Array
-from tftrun.data.shapes import RewardTable
-from tftrun.report.panels import MOST_PANELS, facets
-from tftrun.stats.periods import Cycle
+from tftrun.data.timeline import Timeline
+from tftrun.diagnosis.curves import Curve, Curves
+from tftrun.report.panels import facets
+from tftrun.store.declaration import TWO_COLUMNS
 from tftrun.store.findings import Findings, Layer, Panel
 
-POINTS = 600
-"""The most points on a line."""
-PERIODS_SHOWN = 3
-"""How many of an arm's cycles are listed and marked, the strongest first."""
+_HEIGHT = 2.7
+_WIDE_RATIO = 30
+"""Arms whose levels differ by this factor get a logarithmic axis."""
+_FLATTENED = 25
+"""An arm is flattened if the axis is this many times its own range."""
+_SECONDS_IN = {"years": 365.25 * 86400, "days": 86400, "hours": 3600, "minutes": 60, "seconds": 1}
 
 
-def draw_series_and_spectra(
-    data: RewardTable, cycles: dict[str, list[Cycle]], findings: Findings
+class Jump(NamedTuple):
+    """A change, as it is marked."""
+
+    arm: str
+    position: float
+    """In steps."""
+    level: float
+
+
+def draw_arms(
+    arms: Mapping[str, Curves],
+    jumps: list[Jump],
+    timeline: Timeline,
+    ylabel: str,
+    note: str,
+    findings: Findings,
 ) -> None:
-    """The findings must already have the table "changes"."""
-    shown = data.arms[:MOST_PANELS]
-    series = []
-    spectra = []
-    periods = []
-    for index, arm in enumerate(shown):
-        series.append(_series(arm, data.values[:, index], cycles[arm]))
-        spectra.append(_spectrum(arm, data.values[:, index]))
-        periods += [(arm, cycle.period) for cycle in cycles[arm][:PERIODS_SHOWN]]
-    findings.stack("series", series)
-    moving = findings.stack("spectra", spectra).arm.unique().tolist()
-    findings.table("periods", pd.DataFrame(periods, columns=["arm", "period"]))
+    """All in one panel, and also each in its own if that one flattens some."""
+    findings.stack("series", [_rows(arm, each.means, timeline) for arm, each in arms.items()])
+    findings.stack(
+        "levels", [_broken(_rows(arm, each.level, timeline)) for arm, each in arms.items()]
+    )
+    marks = pd.DataFrame([jump for jump in jumps if jump.arm in arms], columns=Jump._fields)
+    findings.table("jumps", marks.assign(time=_times(marks.position.to_numpy(float), timeline)))
 
-    note = f" Only the first {MOST_PANELS} arms appear." if len(data.arms) > MOST_PANELS else ""
     layers = [
-        Layer(mark="line", table="series", x="step", y="value", by="arm"),
-        Layer(mark="vline", table="changes", x="step", label="Abrupt change"),
+        Layer(mark="faint", table="series", x="time", y="value", z="stretch", by="arm"),
+        Layer(mark="line", table="levels", x="time", y="value", by="arm"),
+        Layer(mark="points", table="jumps", x="time", y="level", by="arm"),
     ]
-    panel = Panel(xlabel="Step", ylabel="Value", layers=layers)
-    caption = f"Each arm's local mean, and its range.{note}"
-    findings.draw("series", caption, *facets(panel, "arm", shown))
+    xlabel = "" if timeline.is_dated else timeline.column or "Row"
+    panel = Panel(xlabel=xlabel, ylabel=ylabel, layers=layers)
+    ranges = {arm: _range(each) for arm, each in arms.items()}
+    lows, highs = np.array(list(ranges.values())).T
+    low, high = lows.min(), highs.max()
+    levels = [np.median(each.level.values) for each in arms.values()]
+    is_logarithmic = low > 0 and max(levels) > _WIDE_RATIO * min(levels)
 
-    if moving:  # a constant arm has no spectrum
-        layers = [
-            Layer(mark="vline", table="periods", x="period", label="Period found"),
-            Layer(mark="line", table="spectra", x="period", y="amplitude", by="arm"),
-        ]
-        panel = Panel(xlabel="Period, in steps", ylabel="Amplitude", log="xy", layers=layers)
-        caption = f"The amplitude of each arm's cycles.{note}"
-        findings.draw("spectra", caption, *facets(panel, "arm", moving))
+    faint = "local means" if any(each.is_averaged for each in arms.values()) else "values"
+    caption = f"Each arm's {faint} (thin) and its fitted level (thick)."
+    if len(marks):
+        caption += " A marker starts each new level."
+    if any(
+        each.means.values.min() < low or each.means.values.max() > high for each in arms.values()
+    ):
+        caption += " Outliers run off the scale."
+    limits = (low / 1.3, high * 1.3) if is_logarithmic else _with_margins(low, high)
+    overlay = panel.model_copy(update={"ylim": limits, "log": "y" if is_logarithmic else ""})
+    findings.draw("series", caption + note, overlay, width=TWO_COLUMNS, height=_HEIGHT)
+
+    heights = np.log(highs / lows) if is_logarithmic else highs - lows
+    whole = np.log(high / low) if is_logarithmic else high - low
+    if ((heights > 0) & (heights * _FLATTENED < whole)).any():
+        panels = facets(panel, "arm", arms)
+        for each, (own_low, own_high) in zip(panels, ranges.values(), strict=True):
+            each.ylim = _with_margins(own_low, own_high)
+        findings.draw("each_arm", "The same, with a scale for each arm.", *panels, share="x")
 
 
-def _series(arm: str, values: Array, cycles: list[Cycle]) -> pd.DataFrame:
-    """The mean, the least and the greatest value in each bin of steps."""
-    steps = len(values)
-    width = max(steps / POINTS, 1)
-    if cycles and cycles[0].period < 4 * width:
-        # So short a cycle would alias, unless each bin holds a whole number of its periods.
-        period = cycles[0].period
-        width = period * np.ceil(width / period)
-    starts = np.arange(0, steps - 0.5, width).round().astype(int)
+def _rows(arm: str, curve: Curve, timeline: Timeline) -> pd.DataFrame:
+    times = _times(curve.times, timeline)
     return pd.DataFrame(
-        {
-            "arm": arm,
-            "step": _bin_means(np.arange(1.0, steps + 1), starts),
-            "value": _bin_means(values, starts),
-            "value_low": np.minimum.reduceat(values, starts),
-            "value_high": np.maximum.reduceat(values, starts),
-        }
+        {"arm": arm, "time": times, "value": curve.values, "stretch": curve.stretches}
     )
 
 
-def _bin_means(values: Array, starts: np.ndarray) -> Array:
-    """The mean from each start to the next, and from the last to the end."""
-    return np.add.reduceat(values, starts) / np.diff(starts, append=len(values))
+def _broken(rows: pd.DataFrame) -> pd.DataFrame:
+    """With a NaN after each stretch, at which a line stops."""
+    ends = rows.drop_duplicates("stretch", keep="last").iloc[:-1].assign(value=np.nan)
+    return pd.concat([rows, ends]).sort_index(kind="stable")
 
 
-def _spectrum(arm: str, values: Array) -> pd.DataFrame:
-    """The greatest amplitude in each band of frequencies. The bands are even on a log scale."""
-    steps = len(values)
-    amplitudes = 2 * abs(np.fft.rfft(values - values.mean())[1:]) / steps
-    lowest_frequencies = np.unique(np.geomspace(1, steps // 2, POINTS).astype(int))
-    peaks = np.maximum.reduceat(amplitudes, lowest_frequencies - 1)
-    spectrum = pd.DataFrame({"arm": arm, "period": steps / lowest_frequencies, "amplitude": peaks})
-    return spectrum[peaks > 0]
+def _times(positions: Array, timeline: Timeline) -> np.ndarray:
+    times = np.interp(positions, timeline.positions, timeline.times)
+    return (times * 1e6).astype("datetime64[us]") if timeline.is_dated else times
 
 
-def draw_levels(levels: pd.DataFrame, findings: Findings) -> None:
-    """`levels` has a column for each arm of a log, and the steps as its index."""
-    shown = levels.iloc[:, :MOST_PANELS]
-    rows = shown.melt(var_name="arm", value_name="level", ignore_index=False)
-    findings.table("levels", rows.reset_index(names="step").dropna())
-    line = Layer(mark="line", table="levels", x="step", y="level", by="arm")
-    findings.draw(
-        "levels",
-        f"The level of each arm, smoothed from its own pulls, for up to {MOST_PANELS} arms.",
-        Panel(xlabel="Step", ylabel="Level", layers=[line]),
-    )
+def _range(curves: Curves) -> tuple[float, float]:
+    """That of the level, and of the local means that are not far outliers from it."""
+    means, level = curves.means, curves.level
+    distances = abs(means.values - np.interp(means.times, level.times, level.values))
+    usual = means.values[distances <= 4 * np.quantile(distances, 0.85, method="lower")]
+    values = np.concatenate([usual, level.values])
+    return float(values.min()), float(values.max())
+
+
+def _with_margins(low: float, high: float) -> tuple[float, float] | None:
+    margin = 0.05 * (high - low)
+    return (low - margin, high + margin) if margin > 1e-12 * abs(high) else None
+
+
+def draw_spectra(
+    spectra: Mapping[str, tuple[Array, Array]],
+    periods: list[tuple[str, float]],
+    timeline: Timeline,
+    findings: Findings,
+) -> None:
+    """`periods` are those of each arm in steps, the main one first."""
+    unit, size = "steps", 1.0
+    if timeline.is_dated:
+        main = periods[0][1] * timeline.step
+        unit = next((name for name, each in _SECONDS_IN.items() if main >= 2 * each), "seconds")
+        size = timeline.step / _SECONDS_IN[unit]
+    parts = []
+    for arm, (steps, amplitudes) in spectra.items():
+        parts.append(pd.DataFrame({"arm": arm, "period": size * steps, "amplitude": amplitudes}))
+    findings.stack("spectra", parts)
+    shown = [(arm, size * steps) for arm, steps in periods if arm in spectra]
+    findings.table("periods", pd.DataFrame(shown, columns=["arm", "period"]))
+    layers = [
+        Layer(mark="vline", table="periods", x="period", label="Period found"),
+        Layer(mark="line", table="spectra", x="period", y="amplitude", by="arm"),
+    ]
+    panel = Panel(xlabel=f"Period, in {unit}", ylabel="Amplitude", log="xy", layers=layers)
+    caption = "The spectra of arms that have a period."
+    findings.draw("spectra", caption, panel, width=TWO_COLUMNS, height=_HEIGHT)

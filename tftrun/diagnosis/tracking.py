@@ -1,64 +1,59 @@
 """What an arm's noise and drift imply for a learner that follows it."""
 
-import cmath
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from tftrun.core.types import Array
-from tftrun.diagnosis.wording import first_few
-from tftrun.families.bandits.tracking import best_gain, steady_error
-from tftrun.stats.level import Level
+from tftrun.families.bandits.tracking import best_gain, linear_rule, steady_error
+from tftrun.stats.movement import Movement
 from tftrun.stats.periods import Cycle
 
+_GAINS = np.geomspace(1e-6, 1, 140).tolist()
 
-class BestTracker(NamedTuple):
+
+class Tracker(NamedTuple):
     """The fixed gain that follows an arm best, and the RMS error that it leaves."""
 
-    fit: Level
     gain: float
     error: float
 
-    def columns(self) -> dict[str, float]:
-        """The window is that of a plain average whose pulls have the same mean age."""
-        return {
-            "noise σ": self.fit.sigma,
-            "drift q": self.fit.q,
-            "gain": self.gain,
-            "window": 2 / self.gain - 1 if self.gain else math.inf,
-            "error": self.error,
-        }
+    @property
+    def window(self) -> float:
+        """That of a plain average whose pulls have the same mean age."""
+        return 2 / self.gain - 1
 
 
-def best_tracker(fit: Level, pull_rate: float, cycles: Sequence[Cycle] = ()) -> BestTracker:
-    """Its error is the largest of those that the walk and each of the cycles leave."""
-    gain = best_gain(fit.q, fit.sigma, pull_rate) if fit.q else 0.0
-    walk_error = math.sqrt(steady_error(gain, fit.q, fit.sigma, pull_rate)) if gain else 0.0
-    cycle_errors = [_cycle_error(cycle, gain, pull_rate) for cycle in cycles]
-    return BestTracker(fit, gain, max([walk_error, *cycle_errors]))
+def best_tracker(movement: Movement, sigma: float, pulls_a_step: float) -> Tracker | None:
+    """For an arm that has a walk, a trend or a cycle. `sigma` is the noise of one pull."""
+    if not (movement.q or movement.slope or movement.cycles):
+        return None
+
+    def squared_error(gain: float) -> float:
+        walk_and_noise = steady_error(gain, movement.q, sigma, pulls_a_step)
+        lag = linear_rule(movement.slope, tempo=pulls_a_step * gain)
+        missed = sum(_missed_variance(cycle, gain, pulls_a_step) for cycle in movement.cycles)
+        return walk_and_noise + lag**2 + missed
+
+    if movement.slope or movement.cycles:
+        gain = min(_GAINS, key=squared_error)
+    else:
+        gain = best_gain(movement.q, sigma, pulls_a_step)
+    return Tracker(gain, math.sqrt(squared_error(gain)))
 
 
-def _cycle_error(cycle: Cycle, gain: float, pull_rate: float) -> float:
-    """The RMS of the part of a cycle that an exponential average does not follow."""
-    pulls_a_period = cycle.period * pull_rate
-    one_pull_delay = cmath.exp(-2j * math.pi / pulls_a_period)
-    frequency_response = gain / (1 - (1 - gain) * one_pull_delay) if gain else 0
-    return abs(1 - frequency_response) * cycle.amplitude / math.sqrt(2)
+def _missed_variance(cycle: Cycle, gain: float, pulls_a_step: float) -> float:
+    """Of the part of a cycle that an exponential average does not foresee at the next pull."""
+    turn = 2 * math.pi / (cycle.period * pulls_a_step)
+    move = 2 - 2 * math.cos(min(turn, math.pi))
+    return cycle.amplitude**2 / 2 * move / (gain**2 + (1 - gain) * move)
 
 
-def typical_gap(levels: Array) -> float:
-    """The median over steps of the best arm's lead on the second best."""
-    ranked = np.sort(levels, axis=1)
-    return float(np.median(ranked[:, -1] - ranked[:, -2]))
-
-
-def keeping_up_sentence(errors: dict[str, float], gap: float, how_pulled: str) -> str:
-    """Tracking keeps up with an arm if its error is under the gap that it has to resolve."""
-    behind = [arm for arm, error in errors.items() if error > gap]
-    verdict = f"cannot keep up with {first_few(behind)}" if behind else "can keep up"
-    return (
-        f"Tracking {verdict}: {how_pulled}, its error is up to {max(errors.values()):.3g}, and the "
-        f"two best arms are typically {gap:.3g} apart."
-    )
+def typical_gap(levels: Array) -> float | None:
+    """The median of the best arm's lead, over the times (rows) at which two are available."""
+    contested = levels[(~np.isnan(levels)).sum(axis=1) > 1]
+    if not len(contested):
+        return None
+    ranked = np.sort(-contested, axis=1)  # NaN comes last
+    return float(np.median(ranked[:, 1] - ranked[:, 0]))

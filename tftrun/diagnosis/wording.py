@@ -1,6 +1,6 @@
-"""Lists, totals and lengths of time, as a diagnosis's sentences give them."""
+"""Lists and numbers, as a diagnosis's sentences give them."""
 
-_SECONDS_IN = {"days": 86400, "hours": 3600, "minutes": 60}
+import math
 
 
 def first_few(names: list[str], most: int = 5) -> str:
@@ -15,9 +15,10 @@ def total(value: float) -> str:
     return f"{value:,.1f}" if abs(value) >= 1000 else f"{value:.4g}"
 
 
-def duration(seconds: float) -> str:
-    """In the largest unit of which it has at least two, so that a day is "24 hours"."""
-    for unit, size in _SECONDS_IN.items():
-        if seconds >= 2 * size:
-            return f"{seconds / size:.3g} {unit}"
-    return f"{seconds:.3g} seconds"
+def from_to(before: float, after: float) -> str:
+    """Such as "from 10.1 to 12.0", with the digits that show the difference."""
+    difference = abs(after - before)
+    if not 1e-6 < difference < 1e12:
+        return f"from {before:.3g} to {after:.3g}"
+    decimals = max(1 - math.floor(math.log10(difference)), 0)
+    return f"from {before:z,.{decimals}f} to {after:z,.{decimals}f}"

@@ -17,13 +17,14 @@ from matplotlib import figure as mpl_figure
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FixedLocator, MaxNLocator, NullFormatter
 
 from tftrun.report.figure_checks import selected_rows
 from tftrun.report.fonts import pdf_font_type
-from tftrun.report.marks import PLAIN_NUMBERS, Canvas, is_coloured, series
+from tftrun.report.marks import PLAIN_NUMBERS, Canvas, holds_text, is_coloured, series
 from tftrun.report.palette import SeriesStyle
 from tftrun.store.declaration import ONE_COLUMN
 from tftrun.store.findings import Figure, Panel
@@ -103,7 +104,7 @@ def text_of(figure: Figure, tables: Mapping[str, pd.DataFrame]) -> str:
             texts.append(layer.label or "")
             rows = selected_rows(layer, tables)
             for column in filter(None, [layer.x, layer.y, layer.by, layer.note]):
-                if not pd.api.types.is_numeric_dtype(rows[column]):
+                if holds_text(rows[column]):
                     texts += map(str, rows[column].unique())
     return " ".join(texts)
 
@@ -312,6 +313,9 @@ def _label_axes(canvas: Canvas, layout: _Layout, inches_above: float) -> None:
         _set_log_ticks(axes.xaxis, most=max(2, across // 9))
     if "y" in panel.log:
         _set_log_ticks(axes.yaxis, most=7)
+    if isinstance(axes.xaxis.get_major_locator(), AutoDateLocator):
+        dates = AutoDateLocator(minticks=3, maxticks=max(6, across // 9))
+        axes.xaxis.set(major_locator=dates, major_formatter=ConciseDateFormatter(dates))
     texts = [PLAIN_NUMBERS(tick) for tick in panel.xticks]
     if texts and len(texts) * (max(map(len, texts)) + 1) <= across:
         axes.set_xticks(panel.xticks, texts)

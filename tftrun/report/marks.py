@@ -36,6 +36,12 @@ def series(layer: Layer, tables: Mapping[str, pd.DataFrame]) -> list[tuple[str, 
     return [(str(name), group) for name, group in groups if len(group)]
 
 
+def holds_text(values: pd.Series) -> bool:
+    """Rather than numbers or dates."""
+    types = pd.api.types
+    return not (types.is_numeric_dtype(values) or types.is_datetime64_any_dtype(values))
+
+
 def is_coloured(layer: Layer) -> bool:
     """Whether it takes colours from the palette. Theory and rules are black, unless split `by`."""
     if layer.by:
@@ -227,8 +233,8 @@ class Canvas:
         return Line2D([], [], color=style.colour, linestyle=style.dashes, linewidth=1.4)
 
     def _positions(self, values: pd.Series, spread: float, axis: str = "x") -> np.ndarray:
-        """A number is its own position. A text gets a tick, with the series `spread` around it."""
-        if pd.api.types.is_numeric_dtype(values):
+        """Numbers and dates place themselves. A text gets a tick, with series `spread` about it."""
+        if not holds_text(values):
             return values.to_numpy()
         categories = self.categories[axis]
         ticks = [categories.setdefault(str(value), len(categories)) for value in values]

@@ -4,23 +4,21 @@ The differences between rewards have a tridiagonal covariance, so all of this ta
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.lapack import dpttrf, dpttrs
 from scipy.optimize import minimize_scalar
-from scipy.signal import find_peaks
-from scipy.special import stdtrit
 
 from tftrun.core.types import Array
+from tftrun.stats.series import LEAST_VARIANCE, Series
 
-MARGIN = 30
-"""No change is sought this near to an end, or to a larger change."""
-JUMP_VARIANCE = 1e12
+_JUMP_VARIANCE = 1e12
 """The variance, in units of the noise, of a step at which the level may jump."""
-LOG_RATIOS = np.linspace(-30, 12, 15)
-"""A coarse grid of ln(q/σ²). The deviance is flat at both ends, which would mislead a search."""
-SEARCH_ROUNDS = 4
+_HIGHEST_LOG_RATIO = 12.0
+_GRID_STEP = 3.0
+"""Of a coarse search in ln(q/σ²). The deviance is flat at both ends, which misleads a fine one."""
 
 
 class Level(NamedTuple):
@@ -28,6 +26,10 @@ class Level(NamedTuple):
 
     q: float
     sigma: float
+    """The noise of a value whose weight is 1."""
+    slope: float
+    deviance: float
+    """−2 ln likelihood, on the scale of `still_deviance`."""
     smoothed: Array
     """The mean at each step, given all the rewards."""
     innovations: Array
@@ -36,73 +38,96 @@ class Level(NamedTuple):
     """For each step but the first, the z-score of a jump just before it."""
 
 
-def fit_level(values: Array, gaps: Array | None = None, changes: tuple[int, ...] = ()) -> Level:
-    """Fit by exact maximum likelihood.
+class _Solution(NamedTuple):
+    """With the covariance of the moves as σ²·C, and C = L·D·Lᵀ."""
 
-    `gaps` are the steps between rewards. The level is free to jump just before each index in
-    `changes`.
-    """
-    moves = np.diff(values)
-    if not moves.any():
-        return Level(q=0.0, sigma=0.0, smoothed=values, innovations=moves, jumps=moves)
-    spans = np.ones(len(moves)) if gaps is None else gaps
-    degrees_of_freedom = len(moves) - len(changes)
+    pivots: Array
+    """The diagonal of D."""
+    weighted: Array
+    """C⁻¹·(moves − slope·gaps)."""
+    weighted_gaps: Array | None
+    slope: float
+    squares: float
 
-    # In units of σ², a move has variance 2 + span·q/σ², and covariance −1 with its neighbours.
-    noise_diagonal = np.full(len(moves), 2.0)
-    noise_diagonal[np.array(changes, int) - 1] = JUMP_VARIANCE
-    off_diagonal = np.full(len(moves) - 1, -1.0)
 
-    def diagonal(log_ratio: float) -> Array:
-        return noise_diagonal + math.exp(log_ratio) * spans
+def fit_level(values: Array, gaps: Array | None = None) -> Level:
+    """Fit by exact maximum likelihood. `gaps` are the steps between rewards."""
+    times = np.arange(len(values), dtype=float) if gaps is None else np.append(0.0, gaps.cumsum())
+    return fit_walk(Series(times, values, np.ones(len(values))), least_variance=1e-300)
 
-    def solve(log_ratio: float) -> tuple[Array, Array, float]:
-        """With that covariance as C = L·D·Lᵀ: the pivots D, C⁻¹·moves, and the best σ²."""
-        pivots, subdiagonal, _ = dpttrf(diagonal(log_ratio), off_diagonal)
+
+def still_deviance(series: Series) -> float:
+    """That of a level which does not move."""
+    residuals = series.residuals()
+    moves = len(residuals) - 1
+    variance = max(residuals @ residuals / moves, LEAST_VARIANCE * series.weights.mean())
+    return math.log(series.weights.sum()) + moves * math.log(variance)
+
+
+def fit_walk(
+    series: Series,
+    changes: Sequence[int] = (),
+    has_trend: bool = False,
+    least_variance: float = LEAST_VARIANCE,
+) -> Level:
+    """The level is free to jump just before each index in `changes`."""
+    moves = np.diff(series.values)
+    gaps = np.diff(series.times)
+    freedom = len(moves) - len(changes) - has_trend
+    typical_weight = series.weights.mean()
+    unit_gaps = gaps / gaps.mean()
+
+    # In units of σ², a move has the noise of both its ends, and shares one with each neighbour.
+    noise = typical_weight / series.weights
+    noise_diagonal = noise[1:] + noise[:-1]
+    off_diagonal = -noise[1:-1]
+    free_diagonal = noise_diagonal.copy()
+    free_diagonal[np.array(changes, int) - 1] = _JUMP_VARIANCE
+
+    def solve(ratio: float) -> _Solution:
+        pivots, subdiagonal, _ = dpttrf(free_diagonal + ratio * unit_gaps, off_diagonal)
         weighted, _ = dpttrs(pivots, subdiagonal, moves)
-        return pivots, weighted, moves @ weighted / degrees_of_freedom
+        if not has_trend:
+            return _Solution(pivots, weighted, None, 0.0, moves @ weighted)
+        weighted_gaps, _ = dpttrs(pivots, subdiagonal, gaps)
+        slope = moves @ weighted_gaps / (gaps @ weighted_gaps)
+        weighted -= slope * weighted_gaps
+        return _Solution(pivots, weighted, weighted_gaps, slope, (moves - slope * gaps) @ weighted)
 
-    def deviance(log_ratio: float) -> float:
-        pivots, _, noise_var = solve(log_ratio)
-        return np.log(pivots).sum() + degrees_of_freedom * math.log(noise_var)
+    def restricted_deviance(log_ratio: float) -> float:
+        found = solve(math.exp(log_ratio))
+        variance = max(found.squares / freedom, least_variance)
+        return np.log(found.pivots).sum() + freedom * math.log(variance)
 
-    start = min(LOG_RATIOS, key=deviance)
-    best = minimize_scalar(deviance, bounds=(start - 3, start + 3), options={"xatol": 0.003}).x
-    pivots, weighted, noise_var = solve(best)
-    errors = pivots * weighted - np.append(weighted[1:], 0)
+    lowest = -2 * math.log(len(moves)) - _GRID_STEP  # so slow a walk never leaves the noise
+    best = min(np.arange(lowest, _HIGHEST_LOG_RATIO, _GRID_STEP), key=restricted_deviance)
+    ratio = 0.0
+    if best > lowest:
+        bounds = (best - _GRID_STEP, best + _GRID_STEP)
+        search = minimize_scalar(restricted_deviance, bounds=bounds, options={"xatol": 0.03})
+        ratio = math.exp(search.x)
+    found = solve(ratio)
+    variance = max(found.squares / freedom, least_variance)
 
-    # Factorising from both ends gives the variance of each move, given all the others.
-    reversed_pivots, _, _ = dpttrf(diagonal(best)[::-1], off_diagonal)
-    conditional_var = pivots + reversed_pivots[::-1] - diagonal(best)
+    # Factorising from both ends gives the precision of each move, given all the others.
+    diagonal = free_diagonal + ratio * unit_gaps
+    reversed_pivots, _, _ = dpttrf(diagonal[::-1], off_diagonal[::-1])
+    precisions = 1 / (found.pivots + reversed_pivots[::-1] - diagonal)
+    if found.weighted_gaps is not None:
+        shared_with_slope = found.weighted_gaps**2 / (gaps @ found.weighted_gaps)
+        precisions = np.maximum(precisions - shared_with_slope, 1 / _JUMP_VARIANCE)
+    errors = found.pivots * found.weighted + np.append(off_diagonal * found.weighted[1:], 0)
+
+    # Models with different changes are compared with the jumps at their likeliest sizes.
+    pivots, _, _ = dpttrf(noise_diagonal + ratio * unit_gaps, off_diagonal)
+    likeliest_variance = max(found.squares / len(moves), least_variance) * typical_weight
+    log_determinant = np.log(pivots / typical_weight).sum() + np.log(series.weights).sum()
     return Level(
-        q=math.exp(best) * noise_var if best > LOG_RATIOS[1] else 0.0,
-        sigma=math.sqrt(noise_var),
-        smoothed=values + np.diff(weighted, prepend=0, append=0),
-        innovations=errors / np.sqrt(pivots * noise_var),
-        jumps=weighted * np.sqrt(conditional_var / noise_var),
+        q=float(ratio * variance / gaps.mean()),
+        sigma=math.sqrt(variance * typical_weight) if variance > least_variance else 0.0,
+        slope=float(found.slope),
+        deviance=float(log_determinant + len(moves) * math.log(likeliest_variance)),
+        smoothed=series.values + noise * np.diff(found.weighted, prepend=0, append=0),
+        innovations=errors / np.sqrt(found.pivots) / math.sqrt(variance),
+        jumps=found.weighted / np.sqrt(precisions) / math.sqrt(variance),
     )
-
-
-def change_points(values: Array, level: float) -> list[int]:
-    """The first index after each jump that neither the noise nor a walk explains.
-
-    `level` bounds the chance of finding any in Gaussian noise, by Bonferroni's inequality.
-    """
-    threshold = -stdtrit(len(values) - 3, level / (2 * len(values)))
-    found: list[int] = []
-    for _ in range(SEARCH_ROUNDS):  # a large jump inflates the fitted walk, and hides smaller ones
-        scores = abs(fit_level(values, changes=tuple(found)).jumps)
-        scores[:MARGIN] = 0
-        scores[-MARGIN:] = 0
-        # The walk and the noise stay fixed within a round, so one jump gives one hill of scores.
-        peaks, _ = find_peaks(scores, height=threshold, prominence=threshold / 2, distance=MARGIN)
-        candidates = [int(peak) + 1 for peak in peaks]  # the scores start at the second step
-        new = [index for index in candidates if _is_far_from(index, found)]
-        if not new:
-            break
-        found += new
-    return sorted(found)
-
-
-def _is_far_from(index: int, changes: list[int]) -> bool:
-    return all(abs(index - change) >= MARGIN for change in changes)
