@@ -42,7 +42,7 @@ def stretch_starts(arm: Observed, span: float, is_logged: bool) -> np.ndarray:
         return np.array([0])
     sample = slice(None, None, 1 + len(gaps) // _POINTS)
     # A log's arm is pulled at random, so its gaps vary far more than a table's.
-    unusual = np.median(gaps[sample]) * (20 if is_logged else 4)
+    unusual = 20 * gaps.mean() if is_logged else 4 * np.median(gaps[sample])
     breaks = gaps > max(_LONG_GAP * span, unusual)
     if not is_logged:
         skips = np.diff(arm.rows)

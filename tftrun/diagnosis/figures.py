@@ -18,7 +18,6 @@ _WIDE_RATIO = 30
 """Arms whose levels differ by this factor get a logarithmic axis."""
 _FLATTENED = 25
 """An arm is flattened if the axis is this many times its own range."""
-_SECONDS_IN = {"years": 365.25 * 86400, "days": 86400, "hours": 3600, "minutes": 60, "seconds": 1}
 
 
 class Jump(NamedTuple):
@@ -51,8 +50,7 @@ def draw_arms(
         Layer(mark="line", table="levels", x="time", y="value", by="arm"),
         Layer(mark="points", table="jumps", x="time", y="level", by="arm"),
     ]
-    xlabel = "" if timeline.is_dated else timeline.column or "Row"
-    panel = Panel(xlabel=xlabel, ylabel=ylabel, layers=layers)
+    panel = Panel(xlabel=_time_label(timeline), ylabel=ylabel, layers=layers)
     ranges = {arm: _range(each) for arm, each in arms.items()}
     lows, highs = np.array(list(ranges.values())).T
     low, high = lows.min(), highs.max()
@@ -60,7 +58,7 @@ def draw_arms(
     is_logarithmic = low > 0 and max(levels) > _WIDE_RATIO * min(levels)
 
     faint = "local means" if any(each.is_averaged for each in arms.values()) else "values"
-    caption = f"Each arm's {faint} (thin) and its fitted level (thick)."
+    caption = f"Each arm's {faint} (thin) and its fitted level, less any cycles (thick)."
     if len(marks):
         caption += " A marker starts each new level."
     if any(
@@ -73,7 +71,7 @@ def draw_arms(
 
     heights = np.log(highs / lows) if is_logarithmic else highs - lows
     whole = np.log(high / low) if is_logarithmic else high - low
-    if ((heights > 0) & (heights * _FLATTENED < whole)).any():
+    if ((heights > 1e-12 * whole) & (heights * _FLATTENED < whole)).any():
         panels = facets(panel, "arm", arms)
         for each, (own_low, own_high) in zip(panels, ranges.values(), strict=True):
             each.ylim = _with_margins(own_low, own_high)
@@ -94,8 +92,24 @@ def _broken(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _times(positions: Array, timeline: Timeline) -> np.ndarray:
-    times = np.interp(positions, timeline.positions, timeline.times)
-    return (times * 1e6).astype("datetime64[us]") if timeline.is_dated else times
+    """Dates, hours of the day, or the numbers of the file."""
+    shown = timeline.times if timeline.clock is None else timeline.clock
+    times = np.interp(positions, timeline.positions, shown)
+    if timeline.is_dated:
+        return (times * 1e6).astype("datetime64[us]")
+    return times / 3600 if timeline.is_time_of_day else times
+
+
+def _time_label(timeline: Timeline) -> str:
+    if timeline.is_time_of_day:
+        return "Hour of the day"
+    return "" if timeline.is_dated else timeline.column or "Row"
+
+
+def _period_unit(timeline: Timeline, main_period: float) -> tuple[str, float]:
+    """The unit in which a sentence gives the main period, and how many of it make a step."""
+    amount, _, unit = timeline.duration(main_period).partition(" ")
+    return unit, float(amount.replace(",", "")) / main_period
 
 
 def _range(curves: Curves) -> tuple[float, float]:
@@ -119,11 +133,7 @@ def draw_spectra(
     findings: Findings,
 ) -> None:
     """`periods` are those of each arm in steps, the main one first."""
-    unit, size = "steps", 1.0
-    if timeline.is_dated:
-        main = periods[0][1] * timeline.step
-        unit = next((name for name, each in _SECONDS_IN.items() if main >= 2 * each), "seconds")
-        size = timeline.step / _SECONDS_IN[unit]
+    unit, size = _period_unit(timeline, periods[0][1])
     parts = []
     for arm, (steps, amplitudes) in spectra.items():
         parts.append(pd.DataFrame({"arm": arm, "period": size * steps, "amplitude": amplitudes}))

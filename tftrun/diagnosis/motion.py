@@ -26,7 +26,7 @@ _MOST_NAMED = 3
 """The changes or trends that a sentence spells out, and the periods that an arm lists."""
 _SAME_PERIOD = 0.02
 """Two periods count as one if they differ by less than this share."""
-_CALENDAR_SECONDS = (3600, 86400, 7 * 86400, 365.25 * 86400)
+_CALENDAR_SECONDS = (3600, 86400, 7 * 86400, 365.2425 * 86400)
 _LATEST_VALUES = 2**16
 """SD and unpredictability are those of this many."""
 
@@ -160,8 +160,8 @@ def _rounded(cycle: Cycle, sigma: float, seen: Observed, timeline: Timeline) -> 
     span = np.ptp(seen.series.times)
     calendar = [each / timeline.step for each in _CALENDAR_SECONDS] if timeline.is_dated else []
     for period in [*calendar, round(cycle.period)]:
-        if abs(span / period - span / cycle.period) < 3 * standard_error + 0.05:
-            return cycle._replace(period=float(period))
+        if abs(span / period - span / cycle.period) < min(3 * standard_error + 0.05, 0.4):
+            return cycle._replace(period=round(float(period), 9))
     return cycle
 
 
@@ -194,23 +194,28 @@ def _sentences(
     if periods:
         main = periods[0]
         sharing = [each.arm for each in periods if abs(each.steps / main.steps - 1) < _SAME_PERIOD]
-        yield f"The main period is {main.duration}, in {first_few(sharing)}."
+        yield f"The main period is {main.duration}, in {_listed(sharing, 'and')}."
 
     drifts = any(arm.drifts for arm in described)
     kinds = {"abrupt change": changes, "drift": drifts, "period": periods}
     absent = [kind for kind, found in kinds.items() if not found]
     if described and absent:
         others = " in the others" if len(described) < len(arms) else ""
-        listed = " or ".join(filter(None, [", ".join(absent[:-1]), absent[-1]]))
-        yield f"No {listed} was found{others}."
+        yield f"No {_listed(absent, 'or')} was found{others}."
     errors = {arm.name: arm.tracker.error for arm in arms if arm.tracker}
     if errors and gap is not None:
         yield _keeping_up_sentence(errors, gap, data)
 
 
 def _do(names: list[str], verb: str) -> str:
-    """Such as "a moves" and "a, b move"."""
-    return f"{first_few(names)} {verb}{'s' if len(names) == 1 else ''}"
+    """Such as "a moves" and "a and b move"."""
+    return f"{first_few(names)} {verb}s" if len(names) == 1 else f"{_listed(names, 'and')} {verb}"
+
+
+def _listed(names: list[str], conjunction: str) -> str:
+    if not 1 < len(names) <= 5:
+        return first_few(names)
+    return f"{', '.join(names[:-1])} {conjunction} {names[-1]}"
 
 
 def _changes_sentence(arms: list[_Arm], changes: list[Change], timeline: Timeline) -> str:
@@ -224,7 +229,7 @@ def _changes_sentence(arms: list[_Arm], changes: list[Change], timeline: Timelin
         text = f"There are {len(changes):,} abrupt changes. The latest: {text}"
     doubted = [arm.name for arm in arms if any(step.is_doubtful for step in arm.movement.steps)]
     if doubted:
-        text += f" In {first_few(doubted)}, a step cannot be told apart from a gradual drift."
+        text += f" In {_listed(doubted, 'and')}, a step cannot be told apart from a gradual drift."
     return text
 
 
@@ -245,7 +250,7 @@ def _drift_sentences(arms: list[_Arm], timeline: Timeline) -> Iterator[str]:
         return
     text = "; ".join(clauses) + "."
     if stepping := [arm.name for arm in arms if arm.drifts and arm.movement.may_be_steps]:
-        text += f" In {first_few(stepping)}, that cannot be told apart from a few steps."
+        text += f" In {_listed(stepping, 'and')}, that cannot be told apart from a few steps."
     yield text
 
 
@@ -260,7 +265,7 @@ def _how_pulled(data: Table | Log) -> str:
 def _keeping_up_sentence(errors: dict[str, float], gap: float, data: Table | Log) -> str:
     """Tracking keeps up with an arm if its error is under the gap that it has to resolve."""
     behind = [arm for arm, error in errors.items() if error > gap]
-    verdict = f"cannot keep up with {first_few(behind)}" if behind else "can keep up"
+    verdict = f"cannot keep up with {_listed(behind, 'or')}" if behind else "can keep up"
     return (
         f"Tracking {verdict}: {_how_pulled(data)}, its error is up to {max(errors.values()):.3g}, "
         f"and the two best arms are typically {gap:.3g} apart."

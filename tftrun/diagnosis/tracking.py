@@ -10,7 +10,7 @@ from tftrun.families.bandits.tracking import best_gain, linear_rule, steady_erro
 from tftrun.stats.movement import Movement
 from tftrun.stats.periods import Cycle
 
-_GAINS = np.geomspace(1e-6, 1, 140).tolist()
+_GAINS = np.geomspace(1e-8, 1, 180).tolist()
 
 
 class Tracker(NamedTuple):
@@ -22,7 +22,7 @@ class Tracker(NamedTuple):
     @property
     def window(self) -> float:
         """That of a plain average whose pulls have the same mean age."""
-        return 2 / self.gain - 1
+        return 2 / self.gain - 1 if self.gain else math.inf
 
 
 def best_tracker(movement: Movement, sigma: float, pulls_a_step: float) -> Tracker | None:
@@ -40,7 +40,8 @@ def best_tracker(movement: Movement, sigma: float, pulls_a_step: float) -> Track
         gain = min(_GAINS, key=squared_error)
     else:
         gain = best_gain(movement.q, sigma, pulls_a_step)
-    return Tracker(gain, math.sqrt(squared_error(gain)))
+    is_futile = gain == _GAINS[0]  # a cycle may be too quick to follow at all
+    return Tracker(0.0 if is_futile else gain, math.sqrt(squared_error(gain)))
 
 
 def _missed_variance(cycle: Cycle, gain: float, pulls_a_step: float) -> float:

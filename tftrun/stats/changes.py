@@ -68,6 +68,8 @@ def find_changes(test: StepTest, is_sparse: bool) -> Account:
     deviance = still_deviance(series.minus(levels)) - max(memory.gain - _MEMORY_PRICE, 0)
     stepwise = Account(steps, np.diff(levels)[np.array(steps) - 1], deviance)
     shortfall = stepwise.cost - gradual.cost
+    if memory.gain > _MEMORY_PRICE:
+        shortfall = max(shortfall, _shortfall_to_walk_with_memory(series, stepwise, gradual))
     if shortfall <= 0:
         return stepwise
     if shortfall > _CHANGE_PRICE - _WEAK_CHANGE_PRICE:
@@ -76,6 +78,21 @@ def find_changes(test: StepTest, is_sparse: bool) -> Account:
     if len(weak) > 1:
         return gradual._replace(may_be_steps=True)
     return stepwise._replace(doubtful=tuple(weak))
+
+
+def _shortfall_to_walk_with_memory(series: Series, stepwise: Account, gradual: Account) -> float:
+    """Steps must not win just because they alone may have AR(1) noise, so filter it from both."""
+    length = len(series.values)
+    noise = series.minus(stepwise.staircase(length))
+    residuals = noise.residuals()
+    correlation = residuals[1:] @ residuals[:-1] / (residuals @ residuals)
+
+    def filtered(each: Series) -> Series:
+        return each.part(1).minus(correlation * each.values[:-1])
+
+    walk = fit_walk(filtered(series.minus(gradual.staircase(length))))
+    extra_changes = len(stepwise.changes) - len(gradual.changes)
+    return still_deviance(filtered(noise)) + _CHANGE_PRICE * extra_changes - walk.deviance
 
 
 def _staircase(changes: list[int], sizes: Array, length: int) -> Array:

@@ -19,6 +19,11 @@ from tftrun.stats.series import LEAST_VARIANCE, Series
 
 _LEAST_CYCLES = 2.9
 """A period must fit into the series about three times."""
+_FIRST_PEAK = math.ceil(2 * _LEAST_CYCLES)
+_RED = 8
+"""A series moves slowly if its longest periods have this many times the median power."""
+_FAINTEST = 0.01
+"""A cycle with less than this share of the series' deviation is not listed."""
 _MOST_ROUNDS = 5
 _MOST_HARMONICS = 12
 _MOST_CELLS = 2**20
@@ -58,7 +63,8 @@ def find_cycles(series: Series, level: float) -> tuple[list[Cycle], Array]:
         rest = rest.minus(wave)
         rest = rest.minus(rest.trend())
         cycle = Cycle(period=1 / frequency, amplitude=math.sqrt(2) * float(wave.std()))
-        if not any(_belongs_to(cycle, earlier) for earlier in cycles):
+        is_new = not any(_belongs_to(cycle, earlier) for earlier in cycles)
+        if is_new and cycle.amplitude > _FAINTEST * series.values.std():
             cycles.append(cycle)
     return sorted(cycles, key=lambda cycle: -cycle.amplitude), waves - waves.mean()
 
@@ -75,21 +81,34 @@ class Periodogram:
     """Frequencies are in cycles over the whole span. Power is known at every half of one."""
 
     def __init__(self, series: Series) -> None:
-        cell, values = _evenly_spaced(series)
-        self.cells = next_fast_len(len(values), real=True) if len(values) > 2000 else len(values)
+        cell = _cell_width(series.times)
+        cells = np.rint((series.times - series.times[0]) / cell).astype(int)
+        count = int(cells[-1]) + 1
+        self.cells = next_fast_len(count, real=True) if count > _PHASES else count
         self.span = cell * self.cells
+        weighted = series.weights * (series.values - series.mean())
+        self.power = self._power_of(np.bincount(cells, weighted) * count / series.weights.sum())
+
+        # Gaps and uneven weights copy a slow movement to their own frequencies. Bridging them by
+        # straight lines prevents that, at some cost in noise.
+        is_even = count == len(cells) and np.ptp(series.weights) == 0
+        if not is_even and self.power[:_FIRST_PEAK].max() > _RED * np.median(self.power):
+            means = series.binned(np.flatnonzero(np.diff(cells, prepend=-1)))
+            grid = series.times[0] + cell * np.arange(count)
+            self.power = self._power_of(np.interp(grid, means.times, means.values))
+
+    def _power_of(self, values: Array) -> Array:
         transform = rfft(values - values.mean(), 2 * self.cells)[: self.cells]
-        self.power = (transform.real**2 + transform.imag**2) / len(values) + LEAST_VARIANCE
+        return (transform.real**2 + transform.imag**2) / len(values) + LEAST_VARIANCE
 
     def strongest_peak(self, level: float) -> float | None:
         """The frequency of the most powerful of the peaks that are significant."""
-        first = math.ceil(2 * _LEAST_CYCLES)
-        if len(self.power) < 2 * first:
+        if len(self.power) < 2 * _FIRST_PEAK:
             return None
         chance = level / len(self.power)  # Bonferroni's correction
         ratios = self.power / self._rough_background()
         peaks, _ = find_peaks(self.power)
-        peaks = peaks[(peaks >= first) & (ratios[peaks] > -math.log(chance) / 2)]
+        peaks = peaks[(peaks >= _FIRST_PEAK) & (ratios[peaks] > -math.log(chance) / 2)]
         clearest = peaks[np.argsort(-ratios[peaks])[:_CANDIDATES]]
         strongest = peaks[np.argsort(-self.power[peaks])[:_CANDIDATES]]
         for peak in sorted({*clearest, *strongest}, key=lambda peak: -self.power[peak]):
@@ -128,17 +147,21 @@ class Periodogram:
         """Fisher's F test against the neighbours, averaged over their likely spectra."""
         centre = round(frequency)
         others = np.arange(max(centre - _NEIGHBOURS, 1), centre + _NEIGHBOURS + 1)
-        others = others[2 * others < len(self.power)]
+        others = others[2 * others + 1 < len(self.power)]
         harmonics = np.maximum(np.round(others / fundamental), 1) * fundamental
         leak = min(1 + frequency / 10, 3.5)
-        others = others[(abs(others - frequency) > leak) & (abs(others - harmonics) > 0.75)]
+        others = others[
+            (abs(others + 0.25 - frequency) > leak) & (abs(others + 0.25 - harmonics) > 0.9)
+        ]
         if len(others) < 3:
             return 1.0
 
-        frequencies = np.append(others, frequency) / self.cells
+        frequencies = np.append(others + 0.25, frequency) / self.cells
         knees = np.pi * frequencies[-1] * np.array([0.03, 0.3, 0.6, 1.2, 2.5])
         shapes = spectral_shapes(frequencies, knees, heights=np.geomspace(1, 1e5, 11))
-        totals = (self.power[2 * others] / shapes[:, :-1]).sum(axis=1)
+        # The series' ends may leak into only the whole frequencies, or only the halves.
+        powers = (self.power[2 * others] + self.power[2 * others + 1]) / 2
+        totals = (powers / shapes[:, :-1]).sum(axis=1)
         log_likelihoods = -np.log(shapes[:, :-1]).sum(axis=1) - len(others) * np.log(totals)
         log_likelihoods[0] += math.log(len(shapes))  # white noise is as likely as all the rest
         power = self.power[min(round(2 * frequency), len(self.power) - 1)]
@@ -146,18 +169,11 @@ class Periodogram:
         return float(softmax(log_likelihoods) @ p_values)
 
 
-def _evenly_spaced(series: Series) -> tuple[float, Array]:
-    """The width of a cell of time, and the value in each. Gaps are bridged by straight lines."""
-    times = series.times - series.times[0]
-    usual_gap = float(np.median(np.diff(times[:_PHASES])))
-    cell = max(usual_gap, 1.0, times[-1] / min(_MOST_CELLS, 8 * len(times)))
-    cells = np.rint(times / cell)
-    if cells[-1] == len(times) - 1 and np.array_equal(cells * cell, times):
-        return cell, series.values
-    starts = np.flatnonzero(np.diff(cells, prepend=-1))
-    means = series.binned(starts)
-    grid = series.times[0] + cell * np.arange(cells[-1] + 1)
-    return cell, np.interp(grid, means.times, means.values)
+def _cell_width(times: Array) -> float:
+    """The usual gap, unless that would make too many cells of time."""
+    stride = 1 + len(times) // _PHASES
+    usual_gap = float(np.median(times[1::stride] - times[:-1:stride]))
+    return max(usual_gap, 1.0, (times[-1] - times[0]) / min(_MOST_CELLS, 8 * len(times)))
 
 
 def _fit_wave(series: Series, frequency: float, harmonics: list[int]) -> tuple[float, Array]:
