@@ -8,7 +8,7 @@ time: null  # the column of times, or a list such as [year,month]; false keeps t
 arm: null  # the column that names each row's arm
 action: null  # the same in a log, which only diagnose reads
 reward: null  # the column of rewards
-trials: null  # the column by which rewards are divided; false for none
+trials: null  # the column by which rewards are divided, or one for each of columns; false for none
 propensity: null  # a log's column of the chances with which its actions were drawn
 ignore: null  # a list of columns to leave out
 columns: null  # a wide table's arms

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from functools import cached_property
-from typing import Literal
+from typing import Literal, SupportsInt
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,8 @@ from tftrun.core.types import Array
 from tftrun.data import names
 from tftrun.data.dates import CLOCK, DATE_LIKE
 from tftrun.data.grid import TEXT, describe_cell, is_typed
-from tftrun.data.numbers import BLANKS, FLAGS, likelier_style, to_floats
+from tftrun.data.numbers import BLANKS, FLAGS, likelier_style, plain_floats, to_floats
+from tftrun.data.options import Decimal
 
 Kind = Literal["empty", "numbers", "flags", "dates", "clock", "text"]
 _SAMPLE_ROWS = 1000
@@ -20,15 +21,22 @@ _SAMPLE_ROWS = 1000
 class Column:
     """Its kind is that of most cells in a sample, which is spread over the whole file."""
 
-    def __init__(self, cells: pd.Series) -> None:
+    def __init__(self, cells: pd.Series, decimal: Decimal = None) -> None:
         self.cells = cells
         self.name = str(cells.name)
         self.words = names.words_of(self.name)
         self.stem = names.stem_of(self.words)
+        self._decimal = decimal
         self._numbers: dict[str, Array] = {}
 
     def __repr__(self) -> str:
         return f"'{self.name}'"
+
+    def describe(self, row: int) -> str:
+        """What it holds in the row of this number, for a message."""
+        return describe_cell(self.cells, row)
+
+    # Its name
 
     def is_called(self, vocabulary: Collection[str]) -> bool:
         """Whether its name is one of these words, as `Item ID` is "item"."""
@@ -41,9 +49,11 @@ class Column:
     def mentions(self, vocabulary: Collection[str]) -> bool:
         return any(word in vocabulary for word in self.words)
 
-    def describe(self, where: np.ndarray) -> str:
-        """The first cell at which `where` is true, for a message."""
-        return describe_cell(self.cells, self.cells.index[where.argmax()])
+    @property
+    def is_plural(self) -> bool:
+        return bool(self.stem) and f"{self.stem[-1]}s" in self.name.casefold()
+
+    # Its kind
 
     @property
     def is_text(self) -> bool:
@@ -57,16 +67,25 @@ class Column:
     @cached_property
     def sample(self) -> pd.Series:
         """Of the cells that are not blank."""
-        return self.cells.iloc[spread(np.flatnonzero(~self.blank))]
+        rows = spread(np.flatnonzero(~self.blank))
+        if len(rows) == len(self.cells):
+            return self.cells
+        is_sampled = np.zeros(len(self.cells), bool)
+        is_sampled[rows] = True
+        return self.cells[is_sampled]  # by positions, pyarrow would first copy the whole column
 
     @cached_property
     def kind(self) -> Kind:
         sample = self.sample
         if sample.empty:
             return "empty"
+        if sample.dtype.kind in "Mb":
+            return "dates" if sample.dtype.kind == "M" else "flags"
+        numbers = self.sampled_numbers
         if not self.is_text:
-            return "dates" if sample.dtype.kind == "M" else "numbers"
-        if np.isfinite(to_floats(sample, self._likelier_style)).mean() >= 0.5:
+            return "numbers" if len(numbers) else "empty"
+        is_varied = len(set(numbers)) > max(5, sample.nunique() / 2)  # the rest may say "closed"
+        if len(numbers) >= len(sample) / 2 or is_varied:
             return "numbers"
         if sample.str.lower().isin(FLAGS).mean() > 0.9:
             return "flags"
@@ -74,60 +93,129 @@ class Column:
             return "clock"
         return "dates" if sample.str.match(DATE_LIKE).mean() > 0.5 else "text"
 
+    # As numbers
+
     @property
     def is_numeric(self) -> bool:
         return self.kind in ("numbers", "flags")
 
+    @property
+    def spells_numbers(self) -> bool:
+        return self.is_text and self.kind == "numbers"
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it spells them with no units, thousands marks or decimal commas."""
+        return self._plain_numbers is not None
+
     def numbers(self, style: str | None = None) -> Array:
         """Its values, with NaN for any that is not a finite number. True and yes are 1.
 
-        The likelier decimal mark, which is the default, is good enough to tell a role.
+        The default is the likelier decimal mark, which is good enough to tell a role.
         """
         style = style or self._likelier_style
         if style not in self._numbers:
-            if not self.is_text:
-                values = self.cells.to_numpy(float, na_value=np.nan)
-            elif self.kind == "flags":
-                codes, spellings = self.labels
-                values = np.array([FLAGS.get(each.lower(), np.nan) for each in spellings])[codes]
-            else:
-                values = to_floats(self.cells, style)
-            self._numbers[style] = np.where(np.isfinite(values), values, np.nan)
+            values = self._parse(style)
+            is_infinite = np.isinf(values)
+            self._numbers[style] = (
+                np.where(is_infinite, np.nan, values) if is_infinite.any() else values
+            )
         return self._numbers[style]
 
     @cached_property
+    def garbled_rows(self) -> np.ndarray:
+        """The numbers of the rows that hold something other than a number."""
+        return self.cells.index[np.isnan(self.numbers()) & ~self.blank].to_numpy()
+
+    @cached_property
     def sampled_numbers(self) -> Array:
-        values = Column(self.sample).numbers(self._likelier_style)
-        return values[~np.isnan(values)]
+        """Those cells of the sample that are finite numbers."""
+        if not self.is_text:
+            values = self.sample.to_numpy(float)
+        elif self._likelier_style == "point" and self._plain_sample is not None:
+            values = self._plain_sample
+        else:
+            values = to_floats(self.sample, self._likelier_style)
+        return values[np.isfinite(values)]
 
     @cached_property
     def is_whole(self) -> bool:
-        return self.is_numeric and not (self.sampled_numbers % 1).any()
+        return self.is_flag or (self.kind == "numbers" and not (self.sampled_numbers % 1).any())
+
+    @property
+    def is_count(self) -> bool:
+        return self.is_whole and not (self.sampled_numbers < 0).any()
 
     @cached_property
     def is_binary(self) -> bool:
-        return self.is_whole and not (abs(self.numbers() - 0.5) > 0.5).any()
+        if not self.is_count or (self.sampled_numbers > 1).any():
+            return False
+        return not (self.numbers() > 1).any()
+
+    @property
+    def is_flag(self) -> bool:
+        """Whether it says true and false, or yes and no."""
+        return self.kind == "flags"
+
+    @cached_property
+    def size(self) -> float:
+        """How far its numbers usually are from 0."""
+        return float(np.nanmean(abs(self.numbers() if self.is_flag else self.sampled_numbers)))
+
+    def is_grouped_by(self, mark: str) -> bool:
+        """Whether it could be whole numbers with this mark between their thousands."""
+        if not self.is_text or not self.sample.str.contains(mark, regex=False).any():
+            return False
+        return self.sample.str.fullmatch(rf"0|[1-9]\d{{0,2}}([{mark}]\d{{3}})*").all()
+
+    def _parse(self, style: str) -> Array:
+        if not self.is_text:
+            return self.cells.to_numpy(float, na_value=np.nan)
+        if self.kind == "flags":
+            codes, spellings = self.labels
+            return np.array([FLAGS.get(spelling.lower(), np.nan) for spelling in spellings])[codes]
+        if style == "point" and self._plain_numbers is not None:
+            return self._plain_numbers
+        return to_floats(self.cells, style)
+
+    @cached_property
+    def _plain_numbers(self) -> Array | None:
+        return plain_floats(self.cells)
+
+    @cached_property
+    def _plain_sample(self) -> Array | None:
+        return plain_floats(self.sample)
+
+    @cached_property
+    def _likelier_style(self) -> str:
+        if self._decimal or not self.is_text:
+            return self._decimal or "point"
+        if self.mentions(names.TRIALS) and self.is_grouped_by("."):
+            return "comma"
+        return "point" if self._plain_sample is not None else likelier_style(self.sample)
+
+    # As labels
 
     @cached_property
     def labels(self) -> tuple[np.ndarray, list[str]]:
-        """The index of each cell's spelling, and the spellings. A blank cell is spelled ""."""
+        """The index of each cell's spelling, and the spellings. An empty cell is spelled ""."""
         codes, distinct = pd.factorize(self.cells, use_na_sentinel=False)
         spellings = pd.Series(distinct).astype(TEXT).fillna("")
-        if self.kind == "numbers":
+        if not self.is_text:
             spellings = spellings.str.replace(r"\.0$", "", regex=True)
         return codes.astype(np.int32), spellings.tolist()
 
     @cached_property
     def distinct(self) -> int:
-        """How many different values it holds, if no more than the sample is large."""
-        in_sample = self.sample.nunique()
-        if in_sample > 0.9 * _SAMPLE_ROWS:  # too many to be worth counting
+        """How many labels it has. If they hardly recur in a full sample, they are not counted."""
+        if self.sample.nunique() > 0.9 * _SAMPLE_ROWS and len(self.cells) > 2 * _SAMPLE_ROWS:
             return len(self.cells)
         return len(self.labels[1]) - ("" in self.labels[1])
 
-    @cached_property
-    def _likelier_style(self) -> str:
-        return likelier_style(self.sample) if self.is_text else "point"
+    @property
+    def is_mostly_empty(self) -> bool:
+        """As notes are. "None" and "NA" may be labels."""
+        return (self.cells == "" if self.is_text else self.blank).mean() > 0.5
 
 
 def spread(rows: np.ndarray) -> np.ndarray:
@@ -149,5 +237,5 @@ def listed(items: Collection[object], conjunction: str = "and") -> str:
     return f" {conjunction} ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def counted(count: SupportsInt, noun: str) -> str:
+    return f"{int(count):,} {noun}{'' if int(count) == 1 else 's'}"

@@ -15,13 +15,13 @@ from tftrun.data.grid import TEXT
 from tftrun.data.names import WEEKDAY
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = rf"(?i:{'|'.join(MONTHS)})[a-z]*"
+MONTH = rf"(?i:(?:{'|'.join(MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?)"
 CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\W?[AaPp]\.?[Mm]\.?)?"
 _ZONE = r"Z|UTC|GMT|(?:UTC|GMT)?[-+]\d\d(?::?\d\d)?"
 _STAMP = rf"^(?P<day>.*?)(?:[T ,]+(?P<clock>{CLOCK}) ?(?P<zone>{_ZONE}|[A-Z]{{3,4}})?)?$"
 DATE_LIKE = (
     rf"\d+[-/.] ?\d+[-/.] ?\d|\d{{4}}[-/]\d\d?$|\d\d?[-/]\d{{4}}$|\d{{4}}\W?[QWM]\d|Q\d\W?\d{{4}}"
-    rf"|(\w+\W+)?{_MONTH}\W+\d"
+    rf"|(\w+\W+)?{MONTH}\W+\d"
 )
 """The start of 31/01/2024, 2024-01, 01/2024, 2024-Q1, Q1 2024 or 31 Jan 2024."""
 
@@ -119,7 +119,9 @@ def _offset(zone: str) -> float:
 def _plain(day: str) -> str:
     """`Monday, January 1st, 2024` is "Jan 1 2024". A quarter or a week is its first day."""
     day = re.sub(rf"^{WEEKDAY}\W+|(?<=\d)(st|nd|rd|th)\b", "", day)
-    day = re.sub(_MONTH, lambda month: month[0][:3], " ".join(re.findall(r"\w+", day)))
+    day = re.sub(
+        rf"{MONTH}(?![a-z])", lambda month: month[0][:3], " ".join(re.findall(r"\w+", day))
+    )
     if (quarter := re.search(r"Q([1-4])", day)) and (
         year := re.search(r"\d{4}", day.replace(quarter[0], ""))
     ):

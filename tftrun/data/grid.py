@@ -10,7 +10,8 @@ import zipfile
 import zlib
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE, lookup
 from collections import Counter
-from itertools import islice
+from contextlib import suppress
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,23 +19,27 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
-import pyarrow.json
 import pyarrow.parquet as pq
 from python_calamine import CalamineError, CalamineWorkbook
 
 from tftrun.core.errors import suggestion
 from tftrun.data.doubt import Doubt
+from tftrun.data.names import TIME
 
 MOST_BYTES = 1_000_000_000
 MOST_CELLS = 75_000_000
+MOST_COLUMNS = 4000
 TEXT = "string[pyarrow]"
 SAMPLE_ROWS = 200
 """How many rows at the top tell the separator and the header."""
+_MOST_TITLES = 20
 _SEPARATORS = "\t;|,"
 """The comma is last, since it may also be a decimal mark."""
 _PARQUET = (".parquet", ".pq")
 _WORKBOOK = (".xlsx",)
-_JSON_LINES = (".jsonl", ".ndjson")
+_JSON_LINES = (".jsonl", ".ndjson", ".json")
+_JSON_BATCH = 50_000
+"""Lines that are held as Python objects at one time."""
 _DAMAGED_FILE_ERRORS = (
     EOFError,
     zlib.error,
@@ -43,7 +48,6 @@ _DAMAGED_FILE_ERRORS = (
     pa.ArrowException,
     CalamineError,
     csv.Error,
-    json.JSONDecodeError,
 )
 _NUMBER_OR_DATE = r"[-+\d][-+\d\s.,:/TZe]*"
 
@@ -84,7 +88,7 @@ def read_grid(path: Path, sheet: str | None, encoding: str) -> Grid:
 
 def grid_of_frame(frame: pd.DataFrame) -> Grid:
     """An index becomes a column unless it is nameless numbers. The frame is left as it was."""
-    _check_size(cells=frame.size)
+    _check_size(cells=frame.size, columns=frame.shape[1])
     columns = []
     for level, name in enumerate(frame.index.names):
         values = frame.index.get_level_values(level)
@@ -105,7 +109,8 @@ def is_typed(column: pd.Series) -> bool:
 
 def describe_cell(column: pd.Series, row: int) -> str:
     """Where a cell is and what it holds, for a message."""
-    return f"row {row}, column '{column.name}' holds '{str(column[row])[:40]}'"
+    cell = "" if pd.isna(column[row]) else str(column[row])
+    return f"row {row}, column '{column.name}' holds {cell[:40]!r}"
 
 
 def plain_name(name: object) -> str:
@@ -114,7 +119,9 @@ def plain_name(name: object) -> str:
     return unicodedata.normalize("NFC", " ".join(" ".join(map(str, parts)).split()))
 
 
-def _check_size(size: int = 0, cells: int = 0) -> None:
+def _check_size(size: int = 0, cells: int = 0, columns: int = 0) -> None:
+    if columns > MOST_COLUMNS:
+        raise ValueError(f"it has {columns:,} columns, and the limit is {MOST_COLUMNS:,}")
     if size > MOST_BYTES or cells > MOST_CELLS:
         limit = f"{MOST_BYTES // 10**6:,} MB unpacked and {MOST_CELLS:,} cells"
         raise ValueError(f"it is past the limit of {limit}")
@@ -152,19 +159,19 @@ def _read_workbook(path: Path, sheet: str | None) -> pd.DataFrame:
         sheets = {
             name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
         }
-    heights = {name: found.height for name, found in sheets.items() if found.height}
-    if not heights:
+    sizes = {name: found.height * found.width for name, found in sheets.items() if found.height}
+    if not sizes:
         raise ValueError("it is empty")
-    longest = max(heights, key=heights.__getitem__)
-    if not sheet and len(heights) > 1:
+    largest = max(sizes, key=sizes.__getitem__)
+    if not sheet and len(sizes) > 1:
         raise Doubt(
-            f"it has the sheets {', '.join(heights)}",
-            {"sheet": longest},
-            f"read the longest, '{longest}'; for another, name it in env.sheet",
+            f"it has the sheets {', '.join(sizes)}",
+            {"sheet": largest},
+            f"read the largest, '{largest}'; for another, name it in env.sheet",
         )
-    if sheet and sheet not in heights:
-        raise ValueError(f"it has no sheet '{sheet}' with a table; {suggestion(sheet, heights)}")
-    rows = sheets[sheet or longest].to_python(skip_empty_area=False)
+    if sheet and sheet not in sizes:
+        raise ValueError(f"it has no sheet '{sheet}' with a table; {suggestion(sheet, sizes)}")
+    rows = sheets[sheet or largest].to_python(skip_empty_area=False)
     columns = [pd.array(list(map(_as_text, cells)), TEXT) for cells in zip(*rows, strict=True)]
     return pd.DataFrame(dict(enumerate(columns)))
 
@@ -198,14 +205,21 @@ def _read_utf8(path: Path, encoding: str) -> bytes:
 
 
 def _read_json_lines(data: bytes) -> pd.DataFrame:
-    """Text stays text, since pyarrow would turn each local time into UTC."""
-    first = json.loads(next(filter(bytes.strip, io.BytesIO(data))))
-    if not isinstance(first, dict):
-        raise ValueError("each of its lines should be one JSON object")
-    texts = pa.schema((key, pa.string()) for key, value in first.items() if isinstance(value, str))
-    parsing = pa.json.ParseOptions(explicit_schema=texts)
-    table = pa.json.read_json(pa.py_buffer(data), parse_options=parsing)
-    return table.select(list(dict.fromkeys([*first, *table.column_names]))).flatten().to_pandas()
+    """By Python's own parser, which takes NaN, and keys whose values differ in type."""
+    lines = (each for each in enumerate(data.splitlines(), 1) if each[1].strip())
+    frames: list[pd.DataFrame] = []
+    while records := [_json_object(*line) for line in islice(lines, _JSON_BATCH)]:
+        is_nested = any(isinstance(value, dict) for value in records[0].values())
+        frames.append(pd.json_normalize(records) if is_nested else pd.DataFrame(records))
+        _check_size(cells=sum(frame.size for frame in frames))
+    return pd.concat(frames, ignore_index=True)
+
+
+def _json_object(number: int, line: bytes) -> dict[str, object]:
+    with suppress(json.JSONDecodeError, RecursionError):
+        if isinstance(record := json.loads(line.decode()), dict):
+            return record
+    raise ValueError(f"line {number} is not one JSON object, as each line should be")
 
 
 def _read_delimited(data: bytes) -> tuple[pd.DataFrame, str]:
@@ -214,7 +228,7 @@ def _read_delimited(data: bytes) -> tuple[pd.DataFrame, str]:
     separator = _separator(sample)
     widths = Counter(len(row) for row in _split(sample, separator) if row)
     width = max(widths, key=lambda each: (widths[each], each), default=1)
-    _check_size(cells=max(data.count(b"\n"), data.count(b"\r")) * width)
+    _check_size(cells=max(data.count(b"\n"), data.count(b"\r")) * width, columns=width)
 
     uneven: dict[int, list[str]] = {}
 
@@ -240,7 +254,8 @@ def _read_delimited(data: bytes) -> tuple[pd.DataFrame, str]:
     if uneven:
         grid.index = np.delete(np.arange(len(grid) + len(uneven)), list(uneven))
         _check_size(cells=(len(grid) + len(uneven)) * max(map(len, uneven.values())))
-        others = pd.DataFrame(list(uneven.values()), index=list(uneven), dtype=TEXT)
+        fields_by_place = zip_longest(*uneven.values(), fillvalue="")
+        others = pd.DataFrame(dict(enumerate(fields_by_place)), list(uneven), dtype=TEXT)
         grid = pd.concat([grid, others]).sort_index()
     return grid, separator
 
@@ -277,6 +292,7 @@ def _stripped(column: pd.Series) -> pd.Series:
 
 def _apply_header(grid: pd.DataFrame, separator: str | None = None) -> Grid:
     """Name the columns from the header, and drop titles and empty rows and columns."""
+    _check_size(columns=grid.shape[1])
     grid.index = pd.RangeIndex(1, len(grid) + 1)
     for place in grid:
         grid[place] = _stripped(grid[place])
@@ -310,17 +326,19 @@ def _apply_header(grid: pd.DataFrame, separator: str | None = None) -> Grid:
 def _header_row(top: pd.DataFrame) -> int:
     """The first row to fill every column that the data uses, but for a nameless index.
 
-    A title may fill them too, so a row of words gives way to one that follows an empty row.
+    A title may fill them too, so a row of words that starts by naming the time comes first.
     """
-    filled = (top != "").astype(bool)
-    lower_half = filled.tail((len(top) + 1) // 2)  # clear of any titles
-    used = filled.loc[:, lower_half.any()]
-    is_full = (used.iloc[:, 1:] if used.shape[1] > 1 else used).all(axis=1)
-    has_data = top.apply(lambda cells: cells.str.fullmatch(_NUMBER_OR_DATE)).any(axis=1)
-    above_data = top.index < has_data.idxmax()
-    follows_gap = np.diff(top.index, prepend=0) > 1
-    later = top.index[is_full & above_data & follows_gap]
-    return later[-1] if len(later) else is_full.idxmax()
+    filled = (top != "").to_numpy(bool)
+    used = filled[len(top) // 2 :].any(axis=0)  # the lower half is clear of any titles
+    used &= filled.sum(axis=0) >= min(2, filled[:, used].sum(axis=0).max())  # no stray cell
+    first, *others = np.flatnonzero(used)
+    full = top[filled[:, others or [first]].all(axis=1)]
+    holds_times = top.iloc[:, first].str.contains("[0-9]").mean() > 0.5
+    for number, *cells in full.head(_MOST_TITLES).itertuples():
+        has_number = any(re.match(r"\W{0,2}\d", cell) for cell in cells)
+        if cells[first].lower() in TIME and not has_number and holds_times:
+            return number
+    return full.index[0] if len(full) else top.index[0]
 
 
 def _looks_like_data(names: list[str]) -> bool:

@@ -43,25 +43,25 @@ def settle_holes(
         return values, np.ones(len(values), bool)
     if missing == "error":
         raise _doubt(holes, is_known, describe)
-    amount = counted(int(holes.sum()), "missing value")
     if missing == "unavailable":
-        remarks.append(f"An arm is unavailable where it has no value: {amount}.")
+        places = counted(holes.sum(), "place")
+        remarks.append(f"An arm has no value in {places}, and is unavailable there.")
         return values, np.ones(len(values), bool)
     if missing == "previous":
         values = np.where(holes, pd.DataFrame(values).ffill().to_numpy(), values)
         filled = holes & ~np.isnan(values)
         if filled.any():
-            remarks.append(f"Filled from the row before: {counted(int(filled.sum()), 'value')}.")
+            remarks.append(f"It fills {counted(filled.sum(), 'hole')} with the value before.")
         holes &= ~filled
     dropped = holes.any(axis=1)
-    if not (is_known & ~dropped[:, None]).any(axis=0).all():
+    if not is_known[~dropped].any(axis=0).all():
         raise Doubt(
             "without the rows that have a hole, some arm has no value left",
             {"missing": "unavailable"},
             "keep every row, with an arm unavailable where it has no value",
         )
     if dropped.any():
-        remarks.append(f"Left out for a missing value: {counted(int(dropped.sum()), 'row')}.")
+        remarks.append(f"It leaves out {counted(dropped.sum(), 'row')} with a missing value.")
     return values, ~dropped
 
 
@@ -69,7 +69,7 @@ def _doubt(holes: np.ndarray, is_known: np.ndarray, describe: Callable[[int, int
     row, arm = np.unravel_index(holes.argmax(), holes.shape)
     holed = holes.any(axis=1)
     if holed.mean() <= 0.1 or not is_known[holed].any():
-        rows = f"{counted(int(holed.sum()), 'row')} of {len(holes):,}"
+        rows = f"{counted(holed.sum(), 'row')} of {len(holes):,}"
         setting, reading = "skip", f"leave out {rows}; env.missing may also be unavailable"
     else:
         setting = "unavailable"
@@ -88,4 +88,4 @@ def say_lifetimes(values: Array, arms: list[str], timeline: Timeline, remarks: l
         limits += [f"after {timeline.label(last)}"] if last < len(values) - 1 else []
         remarks.append(f"'{arms[arm]}' is unavailable {' and '.join(limits)}.")
     if len(partial) > _MOST_REMARKS:
-        remarks.append(f"Arms that also start late or retire: {len(partial) - _MOST_REMARKS:,}.")
+        remarks.append(f"In all, {len(partial):,} arms start late or retire.")

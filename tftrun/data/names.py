@@ -15,13 +15,13 @@ TIME = CALENDAR | _set(
     "iteration episode tick"
 )
 WEEKDAY = r"(?i:mon|tue|wed|thu|fri|sat|sun)(?i:s|r|rs|day|sday|nesday|rsday|urday)?"
-INDEX = _set("index idx row id unnamed")
+INDEX = _set("index idx row id obs observation")
 
 ACTION = _set("action decision choice chosen")
-ARM = ACTION | _set("arm variant variation treatment option variable")
+ARM = ACTION | _set("arm variant variation treatment treated option variable")
 SUBJECT = _set(
     "group bucket condition version campaign ad creative banner item product symbol ticker "
-    "strategy policy model series"
+    "strategy policy model series page offer headline"
 )
 """What is compared, unless a column has one of the plainer names in `ARM`."""
 CONTROL = _set("control baseline")
@@ -35,36 +35,45 @@ AMOUNT = _set("value revenue profit sale earning return close")
 RATE = _set("rate ratio ctr cvr cpc cpm cpa roas per percent pct share mean average avg")
 TRIALS = _set(
     "trial impression impr visitor visit session user view pageview exposure exposed shown sent "
-    "attempt pull sample n"
+    "attempt pull sample recipient participant"
 )
-QUANTITY = (REWARD | EVENT | AMOUNT | RATE | TRIALS) | _set(
-    "price score latency duration spend cost volume count quantity age temp temperature"
+SUMMED = _set("revenue profit sale earning spend cost total sum")
+"""Amounts that add up over trials, unlike a price or a latency."""
+MEASURED = (REWARD | EVENT | AMOUNT | RATE) | _set(
+    "price score latency duration spend cost volume quantity age temp temperature propensity"
 )
+QUANTITY = MEASURED | TRIALS
 """Columns that are named for different quantities are not arms of one bandit."""
 NOT_OBSERVED = _set("past previous prev prior pre expected predicted cumulative cum")
 
 PROPENSITY = _set("propensity pscore")
 CHANCE = _set("probability prob p")
-OF_THE_DRAW = ARM | _set("assignment selection logging logged behavior behaviour policy of")
+OF_THE_DRAW = (CHANCE | ARM) | _set("assignment selection logging logged behavior policy of score")
 
-UNIT = _set("user customer visitor client session request transaction device run seed")
+UNIT = _set("user customer visitor client session request transaction run seed")
 """Who or what a row is about, which is never its arm."""
-ID = _set("id uuid guid key code number no zip sku index idx").union(f"{of}id" for of in UNIT)
+UNIT_ID = frozenset(f"{unit}id" for unit in UNIT) | {"uid"}
+ID = UNIT_ID | _set("id identifier uuid guid key code number no zip sku idx")
 NOTE = _set("note comment remark description")
 RANK = _set("rank ranking")
-TOTAL = _set("total subtotal sum mean average avg overall")
-DERIVED = TOTAL | _set("diff difference delta lift uplift spread median max min best winner")
+TOTAL = _set("total subtotal sum overall all")
+DERIVED = TOTAL | _set("mean average avg median max min best winner diff difference delta lift")
 FLAG = _set("is has")
 
+_CAMEL_HUMP = r"(?<=[a-z])(?=[A-Z])"
 _SUFFIXES = _set("id name label code number no utc local s sec second ms us ns usd eur")
 _KNOWN = TIME | ARM | SUBJECT | QUANTITY | UNIT | ID | NOTE | RANK | DERIVED | _SUFFIXES
 
 
+def pieces_of(name: str) -> list[str]:
+    """The words of a name as they are written, in snake_case, in camelCase or with spaces."""
+    return re.findall(r"[^\W\d_]+|\d+", re.sub(_CAMEL_HUMP, " ", name))
+
+
 def words_of(name: str) -> tuple[str, ...]:
     """`uniqueClicks (7d)` has the words "unique" and "click"."""
-    bare = re.sub(r"(?<=\S)\s*[(\[].*", "", name)
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", bare)
-    return tuple(map(_singular, re.findall(r"[^\W\d_]+|\d+", spaced.casefold())))
+    without_units = re.sub(r"(?<=\S)\s*[(\[].*", "", name)
+    return tuple(_singular(piece.casefold()) for piece in pieces_of(without_units))
 
 
 def stem_of(words: tuple[str, ...]) -> tuple[str, ...]:
@@ -74,11 +83,10 @@ def stem_of(words: tuple[str, ...]) -> tuple[str, ...]:
     return words
 
 
-def without(name: str, vocabulary: frozenset[str]) -> str:
-    """`Control_clicks` without the quantities is "Control"."""
-    pieces = re.split(r"([\W_]+|(?<=[a-z])(?=[A-Z]))", name)
-    kept = (piece for piece in pieces if _singular(piece.casefold()) not in vocabulary)
-    return "".join(kept).strip(" _.-:()[]")
+def without(name: str, pieces: set[str]) -> str:
+    """`Clicks (new page)` without "Clicks" is "new page"."""
+    words_and_marks = re.split(rf"([\W_]+|{_CAMEL_HUMP})", name)
+    return "".join(each for each in words_and_marks if each not in pieces).strip(" _.-:()[]")
 
 
 def _singular(word: str) -> str:

@@ -1,7 +1,6 @@
 """Reads numbers from text. Where two readings would differ, it asks."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,8 @@ from tftrun.core.types import Array
 from tftrun.data.doubt import Doubt
 from tftrun.data.grid import SAMPLE_ROWS, describe_cell
 
-BLANKS = ["", "NA", "N/A", "n/a", "na", "#N/A", "NaN", "nan", "null", "NULL", "None", "-", "."]
+BLANKS = ["", "NA", "N/A", "n/a", "na", "#N/A", "NaN", "nan", "null", "NULL", "None", "<NA>"]
+BLANKS += ["-", "--", "–", "—", ".", "..", "?"]
 """The ways of writing that a cell has no value."""
 FLAGS = {"true": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
 _CURRENCIES = "$€£¥"
@@ -21,20 +21,25 @@ _MARKS = {"point": (".", ","), "comma": (",", ".")}
 
 
 def _number_pattern(decimal_mark: str, thousands_mark: str) -> str:
-    grouped = rf"[1-9]\d{{0,2}}([{thousands_mark} ']\d{{3}})+"
-    with_whole_part = rf"({grouped}|\d+)([{decimal_mark}]\d*)?"
-    fraction_alone = rf"[{decimal_mark}]\d+"
-    return rf"[-+]?({with_whole_part}|{fraction_alone})([eE][-+]?\d+)?"
+    fraction = f"([{decimal_mark}][0-9]*)?"
+    grouped = f"[1-9][0-9]{{0,2}}([{thousands_mark} '][0-9]{{3}})+{fraction}"
+    plain = f"([0-9]+{fraction}|[{decimal_mark}][0-9]+)([eE][-+]?[0-9]+)?"
+    return f"[-+]?({grouped}|{plain})"
 
 
 _NUMBER = {style: _number_pattern(*marks) for style, marks in _MARKS.items()}
 
 
+def plain_floats(text: pd.Series) -> Array | None:
+    """The cells as numbers, if each is blank or written as a program would write it."""
+    try:
+        return _cast(text)
+    except pa.ArrowInvalid:
+        return None
+
+
 def to_floats(text: pd.Series, style: str) -> Array:
     """The cells as numbers, with this decimal mark. A cell that is not a number is NaN."""
-    if style == "point":
-        with suppress(pa.ArrowInvalid):  # most columns need no cleaning
-            return _cast(text)
     decimal_mark, thousands_mark = _MARKS[style]
     bare = _without_units(text)
     bare = bare.where(bare.str.fullmatch(_NUMBER[style]), "")
@@ -45,13 +50,15 @@ def to_floats(text: pd.Series, style: str) -> Array:
 
 def likelier_style(text: pd.Series) -> str:
     """The decimal mark with which more of the cells are numbers."""
-    return max(_MARKS, key=lambda style: np.isfinite(to_floats(text, style)).sum())
+    if not text.str.contains(",", regex=False).any():
+        return "point"
+    return max(_MARKS, key=lambda style: _fits(text, style).sum())
 
 
 def refuse_mixed_units(columns: Sequence[pd.Series]) -> None:
     """Rewards are in one currency, and a column has percentages throughout or not at all."""
     currencies = set()
-    for text in filter(_needs_cleaning, columns):
+    for text in columns:
         currencies |= {sign for sign in _CURRENCIES if text.str.contains(sign, regex=False).any()}
         has_sign = text.str.endswith("%")
         lacks_sign = ~has_sign & text.str.contains("[1-9]")
@@ -67,7 +74,7 @@ def decimal_style(columns: Sequence[pd.Series], others: Sequence[pd.Series], eur
     The file's `others` are heard only if the `columns` that are to be read prove nothing.
     """
     if not any(text.str.contains(",", regex=False).any() for text in columns):
-        if "point" in _proofs([text.head(SAMPLE_ROWS) for text in columns]):
+        if any("point" in _proofs([text.head(SAMPLE_ROWS)]) for text in columns[:3]):
             return "point"
         if not european and not any(map(_has_hundreds, columns)):
             return "point"  # nothing suggests that 1.012 is a thousand and twelve
@@ -112,14 +119,6 @@ def _has_hundreds(text: pd.Series) -> bool:
     )
 
 
-def _needs_cleaning(text: pd.Series) -> bool:
-    try:
-        _cast(text)
-    except pa.ArrowInvalid:
-        return True
-    return False
-
-
 def _cast(text: pd.Series) -> Array:
     blank = text.isin(BLANKS)
     cells = pa.array(text.mask(blank) if blank.any() else text)
@@ -127,9 +126,11 @@ def _cast(text: pd.Series) -> Array:
 
 
 def _without_units(text: pd.Series) -> pd.Series:
-    """Drop currency and percent signs, and make spaces, minus signs and (losses) plain."""
-    if not text.str.contains(r"[^-+0-9.,eE]").any():
+    """Drop currency and percent signs, and make spaces and the ways to write a minus plain."""
+    if not text.str.contains(r"[^-+0-9.,eE]|.-$").any():
         return text
     text = text.str.replace("[\u00a0\u202f’]", " ", regex=True).str.replace("−", "-")
     text = text.str.replace(f" ?[{_CURRENCIES}] ?| ?%$", "", regex=True)
-    return text.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
+    return text.str.replace(r"^\((.*)\)$", r"\1-", regex=True).str.replace(
+        r"^(.+)-$", r"-\1", regex=True
+    )

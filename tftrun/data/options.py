@@ -24,8 +24,8 @@ class ReadOptions(NamedTuple):
     action: str | None = None
     """The same, and the file is a log."""
     reward: str | None = None
-    trials: str | Literal[False] | None = None
-    """The column by which the reward is divided. False divides by none."""
+    trials: str | tuple[str, ...] | Literal[False] | None = None
+    """The column by which the reward is divided, or one for each of `columns`. False is none."""
     propensity: str | None = None
     ignore: tuple[str, ...] | None = None
     columns: tuple[str, ...] | None = None
@@ -48,9 +48,11 @@ def _as_value(value: object) -> str:
         return json.dumps(value)
     if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_.-]*", value) and value.lower() not in _NOT_TEXT:
         return value
+    # Nothing escapes OmegaConf's ??? or a formula, but a key disregards outer spaces and case.
+    value = re.sub(r"(\$\{\s*)eval", r"\1Eval", "??? " if value == "???" else value)
     # OmegaConf and Hydra both escape a mark with a backslash, and double those just before it.
     text = re.sub(r"(\\*)\$\{", r"\1\1\\${", value)
-    quote = '"' if "'" in text else "'"
+    quote = "'" if '"' in text else '"'
     text = re.sub(rf"(\\*){quote}", rf"\1\1\\{quote}", text)
     text = re.sub(r"(\\+)\Z", r"\1\1", text)
     return f"{quote}{text}{quote}"

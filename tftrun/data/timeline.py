@@ -73,10 +73,12 @@ class Timeline:
         if self._ticks.unit:
             return _amount(ticks, self._ticks.unit)
         if self.is_dated or self.is_time_of_day:
-            units = (unit for unit, size in _SECONDS_IN.items() if ticks >= 2 * size)
-            unit = next(units, "second")
+            fitting = (
+                u for u, size in _SECONDS_IN.items() if ticks >= 2 * size or self.step == size
+            )
+            unit = next(fitting, "second")
             return _amount(ticks / _SECONDS_IN[unit], unit)
-        if self.column is None or self.step == 1:
+        if self.column is None or self.step == 1 or self._is_even:
             return _amount(steps, "step")
         return f"{_amount(ticks, 'unit')} of {self.column}"
 
@@ -99,6 +101,11 @@ class Timeline:
         if self.times.dtype.kind == "f" and gaps.max() < 1.001 * gaps.min():
             usual = gaps.mean()  # even steps, but for rounding
         return float(max(usual, counts[-1] / (_MOST_STEPS_A_ROW * len(counts))))
+
+    @cached_property
+    def _is_even(self) -> bool:
+        """Whether most gaps are one step long."""
+        return bool(np.isclose(_gaps(self.positions), 1, atol=0.01).mean() > 0.5)
 
     @cached_property
     def _precision(self) -> Literal["Y", "M", "D", "m", "s", "ms"]:

@@ -15,6 +15,8 @@ from tftrun.data.timeline import DAY, Timeline
 
 PARTS = ("year", *names.CYCLES)
 _HOUR = 3600
+_FEW_DAYS = 6
+"""So few dates may be evenly spaced by chance."""
 _EPOCHS = {"seconds": 1, "milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
 _EPOCH_RANGE = 3e8, 4e9
 """In seconds: from 1979 to 2096."""
@@ -33,18 +35,22 @@ class Times(NamedTuple):
     clock: np.ndarray | None = None
     is_time_of_day: bool = False
 
+    @classmethod
+    def of_rows(cls, count: int) -> "Times":
+        return cls(np.arange(1, count + 1))
+
     def take(self, rows: np.ndarray) -> "Times":
         clock = None if self.clock is None else self.clock[rows]
         return self._replace(times=self.times[rows], clock=clock)
 
-    def timeline(self, rows: np.ndarray) -> Timeline:
-        return Timeline(*self.take(rows))
+    def timeline(self) -> Timeline:
+        return Timeline(*self)
 
 
 def read_times(columns: Sequence[Column], order: Dates, remarks: list[str]) -> Times:
     """From one column, or from several that are the parts of a date."""
     first, *others = columns
-    name = " ".join(column.name for column in columns)
+    name = " ".join(column.name for column in columns) or "index"
     if first.kind == "dates":
         stamps = _read_stamps(first, order, remarks)
         if not isinstance(stamps, dates.Stamps):
@@ -58,7 +64,9 @@ def read_times(columns: Sequence[Column], order: Dates, remarks: list[str]) -> T
         seconds, code = coded
         remarks += [f"{first} is read as {code}."] if code else []
         return Times(seconds, True, name)
-    return Times(_exact_numbers(first), column=name)
+    return Times(
+        _part_numbers(first) if first.kind == "text" else _exact_numbers(first), column=name
+    )
 
 
 def part_of_date(column: Column) -> str | None:
@@ -75,10 +83,9 @@ def part_of_date(column: Column) -> str | None:
 
 def coded_dates(column: Column) -> tuple[Array, str] | None:
     """The seconds that numbers such as 2024, 20240131 or 1706659200 stand for, and their code."""
-    sample = column.sampled_numbers
-    if column.kind != "numbers" or not len(sample):
+    if column.kind != "numbers":
         return None
-    lowest, highest = sample.min(), sample.max()
+    lowest, highest = column.sampled_numbers.min(), column.sampled_numbers.max()
     is_date = column.ends_in(("date", "day", "month", "period"))
     if is_date and column.is_text and column.sample.str.fullmatch(r"\d\d?\.(19|20)\d\d").all():
         return dates.read_dates(column.cells)["day_first"].clock, "months and years"
@@ -91,7 +98,9 @@ def coded_dates(column: Column) -> tuple[Array, str] | None:
     if column.is_whole and is_date and 1e5 <= lowest <= highest < 2.2e5:
         seconds = dates.from_parts(values // 100, values % 100)
         return (seconds, "") if _all_read(seconds, values) else None
-    if column.ends_in(("date",)) and _SHEET_DAYS[0] < lowest <= highest < _SHEET_DAYS[1]:
+    has_clock = column.ends_in(("timestamp", "datetime")) and not column.is_whole
+    may_be_days = column.ends_in(("date",)) or (has_clock and highest - lowest < 400)
+    if may_be_days and _SHEET_DAYS[0] < lowest <= highest < _SHEET_DAYS[1]:
         return np.round((values - _SHEET_DAY_OF_1970) * DAY), "a spreadsheet's numbers for days"
     for unit, in_a_second in _EPOCHS.items():
         if _EPOCH_RANGE[0] < lowest / in_a_second <= highest / in_a_second < _EPOCH_RANGE[1]:
@@ -118,7 +127,7 @@ def unfold(times: Times, arm_of_row: np.ndarray, remarks: list[str]) -> Times:
     if not len(hours) or not len(gaps) or np.median(gaps) > _HOUR:
         return times
     stamps = pd.to_datetime(hours, unit="s")
-    at_night = (stamps.dayofweek == 6) & (stamps.hour <= 3) | (stamps.dayofweek == 5) & (
+    at_night = (stamps.day_of_week == 6) & (stamps.hour <= 3) | (stamps.day_of_week == 5) & (
         stamps.hour == 23
     )
     in_autumn = stamps.month.isin([2, 3, 4, 9, 10, 11])  # of either hemisphere
@@ -128,6 +137,21 @@ def unfold(times: Times, arm_of_row: np.ndarray, remarks: list[str]) -> Times:
     remarks.append(f"The hour from {shown} comes twice, as when daylight saving ends; both count.")
     hours_gained = np.searchsorted(hours + _HOUR, clock, side="right") + is_repeat
     return times._replace(times=clock + _HOUR * hours_gained, clock=clock)
+
+
+def may_start_again(columns: Sequence[Column], steps: np.ndarray) -> bool:
+    """Whether times that take these steps from row to row may wrap round, as hours and days do.
+
+    Days or months that go back as often as forward have only been shuffled.
+    """
+    rises, falls = (steps > 0).sum(), (steps < 0).sum()
+    if len(columns) > 1 or not rises or not falls:
+        return False
+    part = part_of_date(columns[0])
+    is_shuffled = min(rises, falls) > max(2, 0.3 * (rises + falls))
+    if columns[0].kind == "clock" or part in ("hour", "minute"):
+        return True
+    return part in names.CYCLES and not is_shuffled
 
 
 def is_monotonic(values: np.ndarray) -> bool:
@@ -156,9 +180,9 @@ def _read_stamps(column: Column, order: Dates, remarks: list[str]) -> dates.Stam
     if all(np.array_equal(clocks[first], clock, equal_nan=True) for clock in clocks.values()):
         return readings[first]
 
-    cell = column.describe(np.ptp(list(clocks.values()), axis=0) > 0)
+    cell = column.describe(column.cells.index[(np.ptp(list(clocks.values()), axis=0) > 0).argmax()])
     even = [name for name, clock in clocks.items() if is_even(clock // DAY, share=0.5)]
-    if len(even) == 1:
+    if len(even) == 1 and len(np.unique(clocks[first] // DAY)) > _FEW_DAYS:
         remarks.append(
             f"{column} is read {_in_words(even[0])}, since only then are its dates evenly spaced."
         )

@@ -9,114 +9,118 @@ from tftrun.data import names
 from tftrun.data.columns import Column, listed
 from tftrun.data.doubt import Doubt
 from tftrun.data.roles.keys import Keys
-from tftrun.data.roles.values import is_measure, is_outcome, is_propensity
+from tftrun.data.roles.values import is_measure, is_outcome, is_propensity, is_trials, is_unit
+from tftrun.data.rows import MOST_ARMS
 from tftrun.data.timeline import DAY
 from tftrun.data.times import Times
 
-MOST_ARMS = 1000
+_FEW_ROWS = 10
+"""A summary has a row for each arm, so its labels need not recur."""
 
 
 def find_arm(keys: Keys, times: Times | None) -> Column | None:
     """None means that each arm has a column of its own."""
     if named := keys["arm"] + keys["action"]:
-        return named[0]
-    if len(keys["columns"]) > 1:
+        arm: Column | None = named[0]
+    elif len(keys.rewards) > 1:
         return None
-    search = _Search(keys, times)
-    arm = search.by_name() or search.by_content()
+    else:
+        search = _Search(keys, times)
+        arm = _sole(search.by_name() or search.by_content())
+    if arm and arm.distinct > MOST_ARMS + 1:  # one may be the totals
+        raise ValueError(f"{arm} names more than the limit of {MOST_ARMS:,} arms")
     keys.claim([arm])
     return arm
 
 
 class _Search:
+    """Each rule gives the columns that pass it."""
+
     def __init__(self, keys: Keys, times: Times | None) -> None:
         self.keys = keys
         self.times = times
-        self.chosen = keys["reward"] + keys["columns"]
-        self.measures = self.chosen + list(filter(is_measure, keys.free))
+        self.measures = keys.rewards + list(filter(is_measure, keys.free))
 
-    def by_name(self) -> Column | None:
+    def by_name(self) -> list[Column]:
         """`variant` comes before `page_variant`, and both before `campaign` and its like."""
-        labels = [column for column in self.keys.free if self._may_be_named(column)]
         for vocabulary in (names.ARM, names.SUBJECT):
-            for has_name in (Column.is_called, Column.ends_in):
-                if named := [column for column in labels if has_name(column, vocabulary)]:
-                    return self._sole(named)
-        return None
+            named = [column for column in self.keys.free if column.ends_in(vocabulary)]
+            if confirmed := list(filter(self._confirms_name, named)):
+                return [column for column in confirmed if column.is_called(vocabulary)] or confirmed
+        return []
 
-    def by_content(self) -> Column | None:
+    def by_content(self) -> list[Column]:
         """Labels are arms if they tell apart the rows of one time, or if the file is a log."""
-        labels = [column for column in self.keys.free if _holds_labels(column)]
+        labels = list(filter(_holds_labels, self.keys.free))
         texts = [column for column in labels if column.kind == "text"]
-        if self._rows_share_times:
-            separating = [column for column in labels if self._separates(column)]
-            codes = [
-                each for each in labels if self._is_beside_outcome(each) and not is_outcome(each)
-            ]
-            return self._sole(separating or texts or codes)
-        if len(self.measures) == 2 and not texts:  # t, machine, reward
-            return self._sole([each for each in labels if self._is_beside_reward(each)])
-        if not texts:
-            return None
-        has_propensity = self.keys["propensity"] or any(map(is_propensity, self.keys.free))
-        if has_propensity or any(is_outcome(each) and each.is_binary for each in self.measures):
-            return self._sole(texts)
-        if self.times is None or (len(self.measures) == 1 and self._is_daily):
-            if self.times is None and len(self.measures) == 1:
-                return self._sole(texts)
+        codes = [column for column in labels if column not in texts and self._may_be_codes(column)]
+        if labels and self._rows_share_times:
+            separating = list(filter(self._separates, texts)) or filter(self._separates, codes)
+            return list(separating) or texts or list(filter(self._is_beside_decision, codes))
+        if not texts:  # as in `t, machine, reward`
+            return (
+                list(filter(self._is_beside_decision, codes))
+                if len(self._others(*codes)) == 1
+                else []
+            )
+        if self._is_beside_decision(texts[0]):
+            return texts
+        if self.times is None and len(self.measures) > 1:
+            if self.keys["trials"] or any(map(is_trials, self.measures)):  # a summary
+                return texts
             raise Doubt(
                 f"{texts[0]} may name each row's arm, or only describe the row",
-                self.keys.ignoring(texts) if self.times else {"action": texts[0].name},
-                "leave it out; for a log, name it in env.action"
-                if self.times
-                else "read a log of its arms; to leave it out, list it in env.ignore",
+                {"arm": texts[0].name},
+                "take it to name the arms; to leave it out, list it in env.ignore",
             )
-        return self._sole(texts) if len(self.measures) == 1 else None
+        if len(self.measures) == 1 and self._is_daily:
+            raise Doubt(
+                f"{listed(texts, 'or')} may name each day's action, or only describe the day",
+                self.keys.ignoring(texts),
+                "read one series; for a log, name its column of arms in env.action",
+            )
+        return texts if len(self.measures) == 1 else []
 
-    def _may_be_named(self, column: Column) -> bool:
-        """Whether the content confirms the name. `treatment` may also be a column of values."""
-        if not column.ends_in(names.ARM | names.SUBJECT) or column.distinct < 2:
+    def _confirms_name(self, column: Column) -> bool:
+        """Text does. Numbers must be codes, for `treatment` may also be one arm's rewards."""
+        if column.distinct < 2 or column.is_mostly_empty:
             return False
         if column.kind == "text":
-            return not column.blank.mean() > 0.5
-        siblings = [each for each in self.measures if each is not column]
+            return True
+        others = self._others(column)
         if any(
-            each.mentions(names.CONTROL) or each.stem[-1:] == column.stem[-1:] for each in siblings
+            other.mentions(names.CONTROL) or other.ends_in(column.stem[-1:]) for other in others
         ):
             return False
-        is_plain = column.is_called(names.ARM) or column.words != column.stem
-        if not (column.is_whole and siblings) or "(" in column.name:
+        is_few = column.distinct <= len(column.cells) / _FEW_ROWS
+        if not (self._may_be_codes(column) and (column.is_whole or is_few)):
             return False
-        return is_plain or self._rows_share_times or self._is_beside_outcome(column)
+        is_beside_outcome = bool(self.keys.rewards) or any(map(is_outcome, others))
+        is_plain = column.is_called(names.ARM) and (is_few or len(others) == 1)
+        return is_beside_outcome or is_plain or self._rows_share_times
 
-    def _is_beside_outcome(self, column: Column) -> bool:
-        others = [each for each in self.measures if each is not column]
-        return any(each in self.chosen or is_outcome(each) for each in others)
+    def _may_be_codes(self, column: Column) -> bool:
+        """`ads` and `total_clicks` are counts, and `Variant (A)` is one arm's rewards."""
+        is_count = column.is_plural or column.mentions(names.QUANTITY | names.TOTAL)
+        return bool(self._others(column)) and not is_count and "(" not in column.name
 
-    def _is_beside_reward(self, codes: Column) -> bool:
-        if codes.mentions(names.QUANTITY):
-            return False
-        others = [each for each in self.measures if each is not codes]
-        return any(
-            each.is_called(names.REWARD) or (is_outcome(each) and each.is_binary) for each in others
-        )
+    def _is_beside_decision(self, column: Column) -> bool:
+        """Whether the other columns are such as only a log has."""
+        others = self._others(column)
+        if self.keys["propensity"] or any(map(is_propensity, others)):
+            return True
+        is_reward = [other.is_called(names.REWARD) for other in others]
+        return any(is_reward) or any(is_outcome(other) and other.is_binary for other in others)
 
-    def _sole(self, candidates: list[Column]) -> Column | None:
-        """An id and a name that go together are one candidate."""
-        if not candidates:
-            return None
-        playable = [column for column in candidates if column.distinct <= MOST_ARMS] or candidates
-        first = min(
-            playable, key=lambda column: (column.kind != "text", column.words[-1:] == ("id",))
-        )
-        if not all(_go_together(first, other) for other in playable if other is not first):
-            first = min(playable, key=lambda column: (column.kind != "text", column.distinct))
-            raise Doubt(
-                f"any of {listed(playable, 'or')} may name the arms",
-                {"arm": first.name},
-                f"take {first}; for another, name it in env.arm",
-            )
-        return first
+    def _separates(self, column: Column) -> bool:
+        """Whether hardly any time has a label twice. Codes must be at most times, too."""
+        codes, spellings = column.labels
+        slots = len(pd.unique(self._steps * len(spellings) + codes))
+        is_filled = slots > 0.5 * (self._steps.max() + 1) * len(spellings)
+        return slots > 0.95 * len(codes) and (column.kind == "text" or is_filled)
+
+    def _others(self, *columns: Column) -> list[Column]:
+        return [measure for measure in self.measures if measure not in columns]
 
     @cached_property
     def _steps(self) -> np.ndarray:
@@ -132,37 +136,36 @@ class _Search:
     def _is_daily(self) -> bool:
         return bool(self.times and self.times.is_dated and not (self.times.times % DAY > 0).any())
 
-    def _separates(self, column: Column) -> bool:
-        """Whether nearly every time has each of its labels once, and most labels at that."""
-        codes, spellings = column.labels
-        slots = len(pd.unique(self._steps * len(spellings) + codes))
-        is_filled = slots > 0.5 * (self._steps.max() + 1) * len(spellings)
-        is_value = column.kind != "text" and (column.mentions(names.QUANTITY) or not is_filled)
-        return slots > 0.95 * len(codes) and not is_value and self.measures != [column]
-
 
 def _holds_labels(column: Column) -> bool:
-    """Text or codes that recur, and that are not notes, weekdays or the ids of users."""
-    if column.kind != "text" and not column.is_whole:
+    """Text or whole numbers that recur, and that are not notes, weekdays, ranks or users."""
+    if not (column.kind == "text" or column.is_whole) or column.is_mostly_empty:
         return False
-    if (
-        column.ends_in(names.NOTE | names.CALENDAR | names.UNIT | names.RANK)
-        or column.blank.mean() > 0.1
-    ):
+    if column.ends_in(names.NOTE | names.CALENDAR | names.RANK) or is_unit(column):
         return False
-    if column.ends_in(names.ID) and column.ends_in({f"{of}id" for of in names.UNIT}):
+    if column.kind == "text" and column.sample.str.fullmatch(names.WEEKDAY).all():
         return False
-    if column.is_text and column.sample.str.fullmatch(names.WEEKDAY).all():
-        return False
-    if column.kind == "text" and len(column.cells) < 10:  # as in a summary, with a row for each arm
-        return column.distinct > 1
-    return (
-        2
-        <= column.distinct
-        <= min(MOST_ARMS, len(column.cells) - 1, max(0.6 * len(column.cells), 2))
-    )
+    rows = len(column.cells)
+    is_summary = column.kind == "text" and rows <= _FEW_ROWS
+    return 2 <= column.distinct <= (rows if is_summary else min(MOST_ARMS, 0.6 * rows))
+
+
+def _sole(candidates: list[Column]) -> Column | None:
+    """An id and a name that go together are one candidate."""
+    playable = [column for column in candidates if column.distinct <= MOST_ARMS] or candidates
+    if not playable:
+        return None
+    likeliest = min(playable, key=lambda c: (c.kind != "text", c.distinct, c.mentions(names.ID)))
+    if not all(_go_together(likeliest, other) for other in playable if other is not likeliest):
+        raise Doubt(
+            f"{listed(playable, 'or')} may name the arms",
+            {"arm": likeliest.name},
+            f"take {likeliest}; for another, name it in env.arm",
+        )
+    return likeliest
 
 
 def _go_together(one: Column, other: Column) -> bool:
-    pairs = one.labels[0].astype(np.int64) * len(other.labels[1]) + other.labels[0]
-    return len(pd.unique(pairs)) == len(one.labels[1]) == len(other.labels[1])
+    (codes, spellings), (other_codes, other_spellings) = one.labels, other.labels
+    pairs = pd.unique(codes.astype(np.int64) * len(other_spellings) + other_codes)
+    return len(pairs) == len(spellings) and len(pairs) == len(other_spellings)

@@ -8,6 +8,12 @@ from tftrun.data.grid import plain_name
 from tftrun.data.options import ReadOptions
 
 _KEYS = ("time", "arm", "action", "reward", "trials", "propensity", "ignore", "columns")
+_EXCLUSIVE = (
+    ("arm", "action"),
+    ("reward", "columns"),
+    ("trials", "propensity"),
+    ("trials", "action"),
+)
 
 
 class Keys:
@@ -15,16 +21,17 @@ class Keys:
 
     def __init__(self, columns: Sequence[Column], options: ReadOptions) -> None:
         self.options = options
-        self._columns = columns
+        self.columns = columns
         self._named = {key: self._find_all(getattr(options, key)) for key in _KEYS}
         key_of: dict[Column, str] = {}
         for key, named in self._named.items():
             for column in named:
                 if key_of.setdefault(column, key) != key:
                     raise ValueError(f"env.{key_of[column]} and env.{key} both name {column}")
-        for one, other in (("arm", "action"), ("reward", "columns"), ("trials", "propensity")):
+        for one, other in _EXCLUSIVE:
             if self[one] and self[other]:
                 raise ValueError(f"set env.{one} or env.{other}, not both")
+        self.rewards = self["reward"] + self["columns"]
         self.free = [each for each in columns if each not in key_of and each.kind != "empty"]
         """The columns that have no role yet."""
 
@@ -38,6 +45,10 @@ class Keys:
         """The settings that leave these out as well."""
         return {"ignore": names_of(self["ignore"] + list(columns))}
 
+    def unsetting(self, key: str) -> dict[str, object]:
+        """The settings that take this key back, if the user gave it."""
+        return {key: None} if self[key] else {}
+
     def _find_all(self, value: object) -> list[Column]:
         if value is None or value is False:
             return []
@@ -46,9 +57,9 @@ class Keys:
 
     def _find(self, name: str) -> Column:
         """In any letter case, though an exact match comes first."""
-        alike = [column for column in self._columns if column.name.casefold() == name.casefold()]
+        alike = [column for column in self.columns if column.name.casefold() == name.casefold()]
         if not alike:
             raise ValueError(
-                f"it has no column '{name}'; {suggestion(name, names_of(self._columns))}"
+                f"it has no column '{name}'; {suggestion(name, names_of(self.columns))}"
             )
         return max(alike, key=lambda column: column.name == name)

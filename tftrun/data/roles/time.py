@@ -1,10 +1,14 @@
 """Which columns give the time."""
 
+from typing import cast
+
 import numpy as np
+import pandas as pd
 
 from tftrun.data import names
-from tftrun.data.columns import Column, listed, names_of
+from tftrun.data.columns import Column, listed
 from tftrun.data.doubt import Doubt
+from tftrun.data.options import Dates
 from tftrun.data.roles.keys import Keys
 from tftrun.data.times import PARTS, coded_dates, is_even, is_monotonic, part_of_date, read_times
 
@@ -31,9 +35,10 @@ def find_time(keys: Keys) -> list[Column]:
     if whole:
         date = _finest(whole)
         return [date, *_hour_beside(date, clocks, parts)]
-    if "year" in parts:
+    unending = [column for column in counters if column not in parts.values()]
+    if "year" in parts and (len(parts) > 1 or not unending):
         return _parts_of_date(parts, clocks)
-    if candidates := list(dict.fromkeys([*counters, *clocks, *parts.values()])):
+    if candidates := [*unending, *clocks, *parts.values()]:
         return [_finest(candidates)]
     _ask_about_numbers(keys)
     return [column for column in indices if _restores_order(column)][:1]
@@ -44,16 +49,23 @@ def _counts_time(column: Column) -> bool:
     if column.kind != "numbers" or not column.ends_in(names.TIME):
         return False
     if column.is_called(names.CALENDAR) and column.is_whole:
-        return not column.is_called(("weekday", "dow", "dayofweek", "weekend"))
+        return column.is_called(PARTS)
     if coded_dates(column) or _runs_one_way(column):
         return True
-    if not column.is_called(names.TIME):
-        return False
+    return column.is_called(names.TIME) and (_restarts(column) or _is_shuffled_count(column))
+
+
+def _restarts(column: Column) -> bool:
+    """Whether it rises but for a few jumps back, as when one arm is listed after another."""
     steps = np.diff(column.numbers())
-    share_rising = (steps > 0).sum() / max(
-        np.count_nonzero(steps), 1
-    )  # it may restart for each arm
-    return is_even(column.numbers()) or (len(steps) > 10 and not 0.1 < share_rising < 0.9)
+    rises, falls = (steps > 0).sum(), (steps < 0).sum()
+    return len(steps) > 5 and min(rises, falls) <= 0.2 * (rises + falls)
+
+
+def _is_shuffled_count(column: Column) -> bool:
+    """Whether it has even steps, each about as often. Seconds spent on a page do not."""
+    _, uses = np.unique(column.numbers(), return_counts=True)
+    return is_even(column.numbers()) and uses.max() <= 1.5 * np.median(uses)
 
 
 def _runs_one_way(column: Column) -> bool:
@@ -78,31 +90,40 @@ def _restores_order(index: Column) -> bool:
 
 
 def _finest(candidates: list[Column]) -> Column:
-    """The one that tells most times apart, if the others agree with its order."""
-    candidates = [column for column in candidates if column.sample.nunique() > 1] or candidates[:1]
-    if len(candidates) == 1:
-        return candidates[0]
-    named = [column for column in candidates if column.is_called(names.TIME)]
-    unending = [column for column in named or candidates if not part_of_date(column)]
-    finest = max(unending or named or candidates, key=lambda column: column.sample.nunique())
-    rivals = [column for column in unending or named or candidates if column is not finest]
-    if not all(_agrees(finest, rival) for rival in rivals):
+    """The one that tells most times apart, if its rivals agree with its order.
+
+    A constant is no rival, nor is `signup_date` to `date`, nor `hour` to `step`.
+    """
+    rivals = candidates
+    for is_preferred in (
+        lambda column: column.sample.nunique() > 1,
+        lambda column: column.is_called(names.TIME),
+        lambda column: not part_of_date(column),
+    ):
+        rivals = list(filter(is_preferred, rivals)) or rivals
+    finest = max(rivals, key=lambda column: column.sample.nunique())
+    if len(rivals) == 1:
+        return finest
+    times = {column: _sampled_times(column, finest.sample.index) for column in rivals}
+    if not all(_agree(times[finest], each) for each in times.values()):
+        likeliest = max(rivals, key=lambda column: (is_monotonic(times[column]), column is finest))
         raise Doubt(
-            f"any of {listed(candidates, 'or')} may be the time",
-            {"time": finest.name},
-            f"take {finest}; env.time may name another, or be false to keep the file's order",
+            f"{listed(rivals, 'or')} may be the time",
+            {"time": likeliest.name},
+            f"take {likeliest}; env.time may name another, or be false to keep the file's order",
         )
     return finest
 
 
-def _agrees(finest: Column, other: Column) -> bool:
-    rows = finest.sample.index
+def _sampled_times(column: Column, rows: pd.Index) -> np.ndarray:
+    sample = [Column(column.cells[column.cells.index.isin(rows)])]
     try:
-        times, others = (
-            read_times([Column(c.cells[rows])], None, []).times for c in (finest, other)
-        )
-    except Doubt:
-        return False
+        return read_times(sample, None, []).times
+    except Doubt as doubt:
+        return read_times(sample, cast(Dates, doubt.settings["dates"]), []).times
+
+
+def _agree(times: np.ndarray, others: np.ndarray) -> bool:
     return not (np.diff(others[np.lexsort((others, times))]) < 0).any()
 
 
@@ -121,9 +142,8 @@ def _hour_beside(date: Column, clocks: list[Column], parts: dict[str, Column]) -
 
 def _clock_among(clocks: list[Column]) -> list[Column]:
     """Lengths of time are written in the same way, under names such as `avg_duration`."""
-    return [
-        column for column in clocks if len(column.stem) == 1 and not column.mentions(names.QUANTITY)
-    ][:1]
+    times = [column for column in clocks if not column.mentions(names.QUANTITY | {"on", "spent"})]
+    return times[:1]
 
 
 def _parts_of_date(parts: dict[str, Column], clocks: list[Column]) -> list[Column]:
@@ -145,23 +165,23 @@ def _leading(parts: dict[str, Column], wanted: tuple[str, ...]) -> list[Column]:
 
 
 def _ask_about_numbers(keys: Keys) -> None:
-    """Numbers that are only called a time, or only look like one."""
+    """Those that are only called a time, or only look like one."""
     numeric = [column for column in keys.free if column.kind == "numbers"]
+    if not numeric or len(keys.rewards) + sum(column.is_numeric for column in keys.free) < 2:
+        return  # it must be the reward
     for column in numeric:
-        if column.is_called(names.TIME) and (
-            len(keys.free) > 1 or keys["reward"] or keys["columns"]
-        ):
+        if column.is_called(names.TIME):
             raise Doubt(
                 f"{column} is named like a time, but is in no order",
                 {"time": False},
-                f"keep the file's order; to sort the rows by it, set env.time={column.name}",
+                "keep the file's order; to sort the rows by it, name it in env.time",
             )
-    for column in numeric[:1]:
-        is_known = column.mentions(names.ID | names.UNIT | names.ARM | names.SUBJECT)
-        has_company = len(keys.free) > 1 or keys["reward"] or keys["columns"]
-        if has_company and not is_known and _runs_one_way(column) and column.sample.nunique() > 5:
-            raise Doubt(
-                f"{column} only ever moves one way, so it may be the time",
-                {"time": names_of([column])[0]},
-                "take it to be; if it is not, set env.time=false",
-            )
+    first = numeric[0]
+    has_other_role = first.mentions(names.ID | names.UNIT | names.ARM | names.SUBJECT)
+    has_other_role |= first.mentions(names.QUANTITY | names.RANK)
+    if not has_other_role and _runs_one_way(first) and first.sample.nunique() > 5:
+        raise Doubt(
+            f"{first} only ever moves one way, so it may be the time",
+            {"time": first.name},
+            "take it to be; if it is not, set env.time=false",
+        )

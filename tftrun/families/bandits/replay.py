@@ -77,7 +77,7 @@ class Replay(Bandit):
         arm: Label | None,
         action: Label | None,
         reward: Label | None,
-        trials: Literal[False] | Label | None,
+        trials: Literal[False] | Label | tuple[Label, ...] | None,
         propensity: Label | None,
         ignore: tuple[Label, ...] | None,
         columns: tuple[Label, ...] | None,

@@ -1,0 +1,91 @@
+"""Tells a decision log from a long table, and reads it."""
+
+import numpy as np
+import pandas as pd
+
+from tftrun.data import names
+from tftrun.data.columns import listed
+from tftrun.data.doubt import Doubt
+from tftrun.data.reading import Reading
+from tftrun.data.records import Log
+from tftrun.data.rows import Rows
+from tftrun.data.times import Times, unfold
+
+_MOSTLY = 0.75
+
+
+def is_log(reading: Reading) -> bool:
+    """A long table has one row for most of its arms at most of its times. A log need not."""
+    assert reading.arm
+    rows = reading.rows
+    if reading.keys["action"] or reading.values.propensity or not reading.time:
+        return True
+    if len(rows.arms) == 1:
+        return False
+    steps, distinct = pd.factorize(unfold(rows.times, rows.arm_of_row, []).times, sort=True)
+    if len(distinct) == len(rows):
+        return True
+    slots = len(pd.unique(steps * len(rows.arms) + rows.arm_of_row))
+    repeats = len(rows) - slots
+    if reading.arm.ends_in(names.ACTION) or reading.values.rewards[0].is_binary:
+        return repeats > 0 or slots <= _MOSTLY * len(distinct) * len(rows.arms)
+    if repeats > max(1, 0.05 * len(rows)):  # fewer are mistakes in a table
+        return True
+    steps_of_arms = pd.Series(steps).groupby(rows.arm_of_row)
+    lifetimes = steps_of_arms.max() - steps_of_arms.min() + 1
+    shares_most_times = not repeats and len(distinct) < _MOSTLY * len(rows)
+    return not (slots > _MOSTLY * lifetimes.sum() or shares_most_times)
+
+
+def decision_log(reading: Reading) -> Log:
+    rows = reading.rows
+    may_drop = reading.options.missing in ("skip", "unavailable")
+    reading.drop(np.isnan(rows.rewards[:, 0]), reading.values.rewards[0], "a number", may_drop)
+    rows.forget_unused_arms()
+    if len(rows.arms) < 2:
+        raise ValueError(f"as a log it has no choice, since its only arm is '{rows.arms[0]}'")
+    _check_propensities(reading)
+    _remark_on_arms(reading)
+
+    _sort(rows)
+    if not reading.time:
+        rows.times = Times.of_rows(len(rows))
+        if np.count_nonzero(np.diff(rows.arm_of_row)) == len(rows.arms) - 1:
+            reading.remarks.append("The rows are grouped by arm, so they count as one time.")
+            rows.times = Times(np.ones(len(rows), int))
+    propensities = rows.propensities[:, 0] if reading.values.propensity else None
+    layout, timeline = reading.layout("log"), rows.times.timeline()
+    return Log(layout, rows.arms, timeline, rows.arm_of_row, rows.rewards[:, 0], propensities)
+
+
+def _sort(rows: Rows) -> None:
+    steps = np.diff(rows.times.times)
+    if not (steps < 0).any():
+        return
+    if (steps <= 0).all():  # newest first, and so too the rows that share a time
+        rows.keep(np.arange(len(rows))[::-1])
+    else:
+        rows.keep(rows.times.times.argsort(kind="stable"))
+
+
+def _check_propensities(reading: Reading) -> None:
+    column, chances = reading.values.propensity, reading.rows.propensities
+    is_valid = ((chances > 0) & (chances <= 1)).ravel()
+    if column and not is_valid.all():
+        raise Doubt(
+            f"{reading.first_cell(column, ~is_valid)}, which is not a probability in (0, 1]",
+            reading.keys.unsetting("propensity") | reading.keys.ignoring([column]),
+            "read the log without propensities; to use them, correct the file",
+        )
+
+
+def _remark_on_arms(reading: Reading) -> None:
+    rows = reading.rows
+    uses = np.bincount(rows.arm_of_row)
+    is_odd = uses <= 2
+    if is_odd.any() and not is_odd.all() and uses[~is_odd].min() >= 30:
+        odd = [arm for arm, flag in zip(rows.arms, is_odd, strict=True) if flag]
+        reading.remarks.append(f"An arm with only a row or two may be mistyped: {listed(odd)}.")
+    for column in reading.keys.free:
+        if column.is_called(("run", "seed")) and column.distinct > 1:
+            reading.remarks.append(f"The rows of every value of {column} are pooled.")
