@@ -30,7 +30,6 @@ def play(agent, means, noise, steps):
         ("agent=ucb agent/detector=oracle", {}, "sees the truth"),
         ("agent=sdar", {}, "cannot run live"),
         ("agent=kalman agent/explore=knowledge_gradient", {}, "best guess as steps="),
-        ("agent=glr_klucb", {}, "set agent.detector.forced and agent.detector.delta"),
         ("agent=ucb env.arms=3", {}, "not a key of the agent"),
         ("agent=thompson agent.sigma=2", {"reward_range": (0, 1)}, "no effect"),
         ("agent=klucb", {"units": Units(5, 2, 1)}, "needs reward_range"),

@@ -137,7 +137,7 @@ def _config(tree: Tree) -> Config:
     metrics = tree.get("metrics", {})
     tree["metrics"] = {key: canonical(metrics[key], f"metrics.{key}") for key in sorted(metrics)}
     if tree["steps"] is None:
-        provisional = validate(Config, tree | {"steps": 1})
+        provisional = validate(Config, tree | {"steps": 1, "metrics": {}})
         tree["steps"] = assemble_idle(provisional).env.length
     return validate(Config, tree)
 

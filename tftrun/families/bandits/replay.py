@@ -2,8 +2,9 @@
 
 import math
 import shlex
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from pydantic import BeforeValidator
@@ -51,9 +52,21 @@ def _read_table(path: Path, options: ReadOptions) -> Table:
     return data
 
 
-@once_per_version
-def _ranking(path: Path, options: ReadOptions, skip: int, steps: int, sign: float) -> list[int]:
-    return best_ranking(sign * _read_table(path, options).values[skip : skip + steps])
+class _Overview(NamedTuple):
+    """What takes a pass over a table, and so is worked out once for all the runs."""
+
+    reward_range: tuple[float, float]
+    """Of the whole table. The others are of the rows that are played."""
+    has_gaps: bool
+    ranking: list[int]
+
+
+@partial(once_per_version, files=4)
+def _overview(path: Path, options: ReadOptions, skip: int, steps: int, sign: float) -> _Overview:
+    values = _read_table(path, options).values
+    low, high = sorted([sign * float(np.nanmin(values)), sign * float(np.nanmax(values))])
+    played = sign * values[skip : skip + steps]
+    return _Overview((low, high), bool(np.isnan(played).any()), best_ranking(played))
 
 
 @compiled
@@ -97,12 +110,12 @@ class Replay(Bandit):
             )
         self.rows = data.values[skip:]
         self.sign = -1.0 if lower_is_better else 1.0
-        self.has_gaps = bool(np.isnan(self.rows[:steps]).any())
-        self.ranking = np.array(_ranking(path, options, skip, steps, self.sign))
+        overview = _overview(path, options, skip, steps, self.sign)
+        self.has_gaps = overview.has_gaps
+        self.ranking = np.array(overview.ranking)
         self.best_fixed = int(self.ranking[0])
         super().__init__(rng, data.values, len(data.arms), None)
-        low, high = np.sort(self.sign * np.array([np.nanmin(data.values), np.nanmax(data.values)]))
-        self.reward_range = float(low), float(high)
+        self.reward_range = low, high = overview.reward_range
         self.units = measure_units(self.sign * self.rows[:UNIT_ROWS])
         self.unused = unused_options(path)
         if low >= 0 and high <= 1:
