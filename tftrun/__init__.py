@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from tftrun.core.policies import play_best as play_best
     from tftrun.core.task import Task as Task
     from tftrun.core.units import Units as Units
+    from tftrun.diagnosis.diagnose import diagnose as diagnose
+    from tftrun.diagnosis.result import Diagnosis as Diagnosis
     from tftrun.families.bandits.belief import Belief as Belief
     from tftrun.families.bandits.belief import Rule as Rule
     from tftrun.families.bandits.detectors.base import Detector as Detector
@@ -71,6 +73,8 @@ _HOMES = {
     "play_best": "core.policies",
     "Task": "core.task",
     "Units": "core.units",
+    "diagnose": "diagnosis.diagnose",
+    "Diagnosis": "diagnosis.result",
     "Belief": "families.bandits.belief",
     "Rule": "families.bandits.belief",
     "Detector": "families.bandits.detectors.base",

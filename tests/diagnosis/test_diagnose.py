@@ -1,21 +1,21 @@
-"""Replaying a table, and what `diagnose` says of tables and logs."""
+"""Replaying a table, and `diagnose` from end to end."""
 
+import json
 import shlex
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import multivariate_normal
 from support import CITIES, config
 
 import tftrun
 from tftrun.cli.main import main
 from tftrun.core.errors import InputError
 from tftrun.stats.intervals import Sample
-from tftrun.stats.level import change_points, fit_level
-from tftrun.stats.periods import find_cycles
 
+pytestmark = pytest.mark.usefixtures("undrawn")
+CASES = Path(__file__).parents[1] / "fixtures" / "tables"
 REPLAY = f"env=replay {shlex.quote(f'env.path={CITIES}')}"
 
 
@@ -24,8 +24,16 @@ def diagnose(capsys, *words):
     return capsys.readouterr().out
 
 
-def cycles(values, level=0.01):
-    return find_cycles(values, fit_level(values).innovations, level)[0]
+def case(name, **keys):
+    return tftrun.diagnose(CASES / name, workers=1, **keys)
+
+
+def values(found):
+    return {arm: estimate["value"] for arm, estimate in found.estimates.items()}
+
+
+def line_after(start, text):
+    return next(line for line in text.splitlines() if line.startswith(start)).partition(": ")[2]
 
 
 def test_the_totals_of_the_example():
@@ -49,104 +57,200 @@ def test_a_replay_cannot_be_stretched_or_moved(extra, cause):
         config(f"{REPLAY} {extra}")
 
 
+def test_a_metric_that_needs_many_steps_gets_the_tables():
+    assert config(f"{REPLAY} metrics=spectral").steps == 8759
+
+
 def test_intervals_over_time_cover_although_all_runs_agree():
     blocks = np.random.default_rng(0).normal(size=(1000, 20))
     found = [Sample(np.full(50, each.mean()), each).interval() for each in blocks]
     assert 935 <= sum(each.low < 0 < each.high for each in found) <= 985
 
 
-def test_the_fit_maximises_the_exact_likelihood():
-    rng = np.random.default_rng(0)
-    times = np.sort(rng.choice(300, 60, replace=False))
-    values = rng.normal(0, 0.3, 300).cumsum()[times] + rng.normal(size=60)
-    fit = fit_level(values, np.diff(times))
-
-    def walk(q):
-        return q * np.minimum.outer(times, times) + 1e5
-
-    def likelihood(q, sigma):
-        return multivariate_normal(cov=walk(q) + sigma**2 * np.eye(60)).logpdf(values)
-
-    for a, b in ((1.05, 1), (0.95, 1), (1, 1.02), (1, 0.98)):
-        assert likelihood(fit.q, fit.sigma) > likelihood(a * fit.q, b * fit.sigma)
-    weights = np.linalg.solve(walk(fit.q) + fit.sigma**2 * np.eye(60), values)
-    assert fit.smoothed == pytest.approx(walk(fit.q) @ weights, abs=1e-3)
+def test_json_is_one_object_and_the_same_as_from_a_path_or_a_frame(capsys):
+    printed = json.loads(diagnose(capsys, str(CASES / "step_2sd.csv"), "--json"))
+    assert Path(printed.pop("report")).exists()
+    assert printed["shape"] == "wide"
+    assert printed["roles"] == {"t": "time", "A": "arm", "B": "arm"}
+    assert [(change["arm"], change["row"]) for change in printed["changes"]] == [("A", 51)]
+    assert printed["recommendation"]["arm"] == "A"
+    assert case("step_2sd.csv").to_dict() == printed
+    frame = pd.read_csv(CASES / "step_2sd.csv")
+    assert tftrun.diagnose(frame, time="t").to_dict() == printed
 
 
-def test_the_drift_and_the_noise_are_recovered():
-    rng = np.random.default_rng(0)
-    fits = [
-        fit_level(rng.normal(0, 0.1, 10**4).cumsum() + rng.normal(size=10**4)) for _ in range(300)
-    ]
-    assert np.mean([abs(f.q / 0.01 - 1) < 0.25 and abs(f.sigma - 1) < 0.05 for f in fits]) >= 0.98
+def test_a_log_is_only_described_unless_its_chances_are_known():
+    described = case("ab_numeric_220.csv")
+    assert values(described) == pytest.approx({"0": 0.098, "1": 0.286}, abs=0.0005)
+    assert described.recommendation["arm"] is described.now is None
+    assert "confounded" in described.recommendation["reason"]
+    assert case("ab_numeric_220.csv", randomised=True).recommendation["arm"] == "1"
 
 
-@pytest.mark.parametrize("walk", [0, 0.1])
-def test_noise_and_walks_show_no_period_or_change_beyond_the_stated_rate(walk):
-    rng = np.random.default_rng(0)
-    series = rng.normal(0, walk, (300, 1000)).cumsum(axis=1) + rng.normal(size=(300, 1000))
-    assert sum(bool(cycles(each, 0.05)) for each in series) <= 24  # 15 are allowed on average
-    assert sum(bool(change_points(each, 0.05)) for each in series) <= 24
+@pytest.mark.parametrize("name", ["counts_click.csv", "counts_200.csv"])
+def test_the_higher_rate_wins_and_not_the_most_clicks(name):
+    found = case(name)
+    assert values(found) == pytest.approx({"A": 0.02, "B": 0.04}, abs=0.001)
+    assert found.recommendation["arm"] == "B"
 
 
-def test_a_period_and_changes_are_found_where_they_are():
-    noise, t = np.random.default_rng(0).normal(size=5000), np.arange(5000)
-    (cycle,) = cycles(noise + 0.4 * np.sin(2 * np.pi * t / 61.3))
-    assert cycle == pytest.approx((61.3, 0.4), abs=0.07)
-    found = change_points(noise + 3 * (t >= 1000) - 1.5 * (t >= 3500), 0.01)
-    assert found == pytest.approx([1000, 3500], abs=5)
+def test_a_ramp_is_weighted_away():
+    found = case("ramp_log.csv")
+    assert values(found) == pytest.approx({"a": 0.553, "b": 0.557}, abs=0.0005)
+    assert found.recommendation["arm"] is None
+    assert found.estimates["a"]["effective_size"] == pytest.approx(68.8, abs=0.05)
 
 
-def test_the_example_has_a_daily_period(capsys):
-    said = diagnose(capsys, str(CITIES))
-    for text in ("504,121.9", "498,598.3", "24 steps (24 hours)", "No learner clearly beats"):
-        assert text in said
+def test_a_few_clicks_decide_nothing():
+    found = case("rare_log.csv", randomised=True)
+    assert found.recommendation["arm"] is None
+    assert "too few events" in found.recommendation["reason"]
+    assert not found.changes
+    assert "keep up" not in str(found)
 
 
-def test_the_recommended_command_repeats_the_test_and_names_stay_text(capsys):
-    names = ["<b>", "$x_1$", "a&b", "=1+1"]
-    waves = np.sin(np.arange(2000)[:, None] / 40 + np.arange(4) * np.pi / 2)
+@pytest.mark.parametrize("missing", ["error", "previous", "skip"])
+def test_a_retired_arm_is_paid_nothing_and_never_recommended(missing):
+    found = case("retired.csv", missing=missing)
+    assert values(found) == pytest.approx(
+        pd.read_csv(CASES / "retired.csv").iloc[:, 1:].mean().to_dict()
+    )
+    assert found.recommendation["arm"] == "B"
+
+
+def test_the_output_starts_with_the_roles_and_the_direction(capsys):
+    shape, roles, direction, *_ = diagnose(capsys, str(CASES / "latency.csv")).splitlines()
+    assert "wide table" in shape
+    assert "east_ms, west_ms, eu_ms" in roles
+    assert "env.lower_is_better=true" in direction
+    assert case("latency.csv", lower_is_better=True).now["leader"] == "east_ms"
+
+
+def test_one_series_is_described():
+    found = tftrun.diagnose(pd.read_csv(CASES / "weekly_gaps.csv")[["date", "A"]])
+    assert (found.shape, found.recommendation["arm"]) == ("series", None)
+    assert found.periods[0]["steps"] == pytest.approx(7, abs=0.05)
+
+
+def test_the_arm_that_has_overtaken_is_recommended():
+    found = case("overtake.csv")
+    assert found.recommendation["arm"] == "new"
+    assert found.now["behind"]["old"]["value"] > 5
+    chosen = next(
+        each for each in found.learners if each["setting"] == found.recommendation["agent"]
+    )
+    assert chosen["gains"]["old"]["value"] > 1.5  # an oracle gains 2.0, and one that is stuck none
+
+
+def test_a_learner_is_recommended_just_if_its_row_shows_a_clear_gain():
+    found = case("sunspots_flat.csv")
+    table = found.tables["learners"]
+    clear = table[(table.filter(like="_low") > 0).any(axis=1)]
+    assert found.recommendation["agent"] == clear.setting.iloc[0]
+    assert "No learner" not in str(found)
+
+
+def test_the_printed_lines_repeat_the_test_and_run_the_learner_and_names_stay_text(capsys):
+    names = ["<b>$x_1$", "=1+1"]
+    waves = np.sin(np.arange(2000)[:, None] / 40 + np.array([0, np.pi]))
     table = pd.DataFrame(np.random.default_rng(0).normal(waves, 0.3), columns=names)
     (1e6 - 1000 * table).to_csv("my coûts.csv", index=False)
     said = diagnose(capsys, "my coûts.csv", "env.lower_is_better=true")
-    assert "Deploy" in said
+    assert "deploy the learner" in said
     tested = pd.read_csv("o/tables/learners.csv").iloc[0]
-    assert 500 < tested["gain a step"] < 1000
-    command = next(line for line in said.splitlines() if line.startswith("To repeat"))
-    again = tftrun.run([*shlex.split(command.partition("tftrun ")[2]), "workers=1"])
-    assert again.cells.regret.item() == pytest.approx(tested.regret)
-    assert "<td>&lt;b&gt;</td>" in Path("o/report.html").read_text()
-    assert pd.read_csv("o/tables/arms.csv").arm.tolist() == [*names[:3], "'=1+1"]
+    assert 400 < tested.iloc[1] < 2000 / np.pi + 100  # which is what an oracle gains
+    again = tftrun.run([*shlex.split(line_after("To repeat", said))[1:], "workers=1"])
+    assert (
+        again.cells.reward.item()
+        == tftrun.load("o").named(agent=tested.learner).cells.reward.iloc[-1]
+    )
+    assert "<td>&lt;b&gt;$x_1$</td>" in Path("o/report.html").read_text()
+    assert pd.read_csv("o/tables/arms.csv").arm.tolist() == [names[0], "'=1+1"]
+
+    agent = eval(line_after("To run it", said).removesuffix(")") + ", compile=False)")
+    chosen = []
+    for _ in range(50):
+        choice = agent.choose()
+        agent.update(choice, 1e6 + (-900 if choice.arm == names[1] else 900))
+        chosen.append(choice.arm)
+    assert chosen.count(names[1]) > 35
 
 
-def test_an_arm_that_has_died_is_never_recommended(capsys):
-    means = np.column_stack([np.where(np.arange(3000) < 2600, 10, 0), np.full(3000, 5)])
+def test_learners_are_replayed_on_a_log_and_only_its_rewards_are_kept():
+    rng = np.random.default_rng(0)
+    actions = rng.integers(2, size=6000)
+    is_best = actions == np.arange(6000) // 500 % 2
+    log = pd.DataFrame(
+        {"email": "a@b.example", "action": actions, "reward": rng.normal(is_best, 0.3)}
+    )
+    found = tftrun.diagnose(log.assign(propensity=0.5), workers=1)
+    assert found.recommendation["agent"] == found.learners[0]["setting"]
+    for gain in found.learners[0]["gains"].values():
+        assert 0.35 < gain["value"] < 0.55  # an oracle gains a half
+    assert "by rejection" in str(found)
+    kept = pd.read_parquet(found.folder / "studies/diagnose/replayed.parquet")
+    assert list(kept) == ["a1", "a2"]
+    assert len(kept) == pytest.approx(6000 / 3, rel=0.05)  # a round of two arms takes three rows
+
+
+def test_an_arm_that_has_died_is_never_recommended():
+    means = np.column_stack([np.where(np.arange(3000) < 2900, 10, 0), np.full(3000, 5)])
     table = pd.DataFrame(np.random.default_rng(0).normal(means), columns=["a", "b"])
-    table.to_csv("dies.csv", index=False)
-    assert "b has since overtaken a" in diagnose(capsys, "dies.csv")
+    assert tftrun.diagnose(table, learners=False).recommendation["arm"] == "b"
 
 
-def test_a_short_table_gets_no_recommendation(capsys):
-    pd.read_csv(CITIES).head(50).assign(still=3).to_csv("short.csv", index=False)
-    assert "too short to recommend" in diagnose(capsys, "short.csv")
+def test_a_refusal_ends_with_a_command_that_works(capsys):
+    rng = np.random.default_rng(0)
+    columns = {
+        "variant": rng.choice(["a", "b"], 40),
+        "it's, [x]": rng.random(40),
+        "y": rng.random(40),
+    }
+    pd.DataFrame(columns).to_csv("my log.csv", index=False)
+    assert (
+        main(["diagnose", "my log.csv", "--json", "--randomised", "env.lower_is_better=true"]) == 2
+    )
+    command = shlex.split(capsys.readouterr().err.partition("so, run: ")[2])
+    assert main(command[1:]) == 0
+    found = json.loads(capsys.readouterr().out)
+    assert found["lower_is_better"]
+    assert found["now"]
+    with pytest.raises(InputError, match=r"add .*reward="):
+        tftrun.diagnose("my log.csv")
 
 
-def test_a_log_gets_ciy_only_through_the_gate(capsys):
+@pytest.mark.parametrize(
+    ("data", "keys", "cause"),
+    [
+        (np.zeros((30, 2)), {}, "a DataFrame or a path"),
+        (CITIES, {"tiem": "t"}, "'time'"),
+        (CITIES, {"randomised": True}, "is for a log"),
+        ("absent.csv", {}, "absent.csv"),
+        (pd.DataFrame({"a": [1.5, 0.5], "b": [2.5, 3]}), {}, "2 of the 20 rows"),
+    ],
+)
+def test_bad_input_is_refused_and_leaves_no_folder(data, keys, cause):
+    with pytest.raises(InputError, match=cause):
+        tftrun.diagnose(data, **keys)
+    assert not Path("outputs").exists()
+
+
+def test_a_log_gets_ciy_only_through_the_gate():
     rng = np.random.default_rng(0)
     actions = rng.integers(2, size=4000)
     log = pd.DataFrame({"time": range(4000), "action": actions, "reward": rng.normal(2 * actions)})
+
+    def diagnosed(log, **keys):
+        return tftrun.diagnose(log, learners=False, **keys)
+
+    weighted = diagnosed(log.assign(propensity=0.5))
+    assert weighted.tables["arms"].CIY.tolist() == pytest.approx([1, 1], abs=0.15)
+    assert "CIY" not in diagnosed(log).tables["arms"]
+    assert "CIY" not in diagnosed(log.assign(propensity=0.01)).tables["arms"]
+    ramped = log.assign(action=(rng.random(4000) < log.time / 4000).astype(int))
+    assert "chances of the actions change" in str(diagnosed(ramped, randomised=True))
+    rising = log.assign(reward=log.reward + log.time / 1000)
+    assert "the stationarity check failed" in str(diagnosed(rising, randomised=True))
     log.to_csv("log.csv", index=False)
-    said = diagnose(capsys, "log.csv")
-    assert "the regime check failed" in said
-    assert "no regret and no recommendation" in said
-    log.assign(propensity=0.5).to_csv("log.csv", index=False)
-    diagnose(capsys, "log.csv")
-    assert pd.read_csv("o/tables/arms.csv").CIY.tolist() == pytest.approx([1, 1], abs=0.15)
-    log.assign(propensity=0.01).to_csv("log.csv", index=False)
-    assert "propensities do not match" in diagnose(capsys, "log.csv")
-    log.assign(action=log.time // 2000).to_csv("log.csv", index=False)
-    assert "chances of the actions change" in diagnose(capsys, "log.csv", "--randomised")
-    log.assign(reward=log.reward + log.time / 1000).to_csv("log.csv", index=False)
-    assert "the stationarity check failed" in diagnose(capsys, "log.csv", "--randomised")
     with pytest.raises(InputError, match="decision log"):
         config("env=replay env.path=log.csv")

@@ -1,32 +1,59 @@
-"""Say how a table of rewards drifts, and which learner to deploy. It also reads decision logs."""
+"""Say which arm of a table or a log is best now, how the arms drift, and which learner to run."""
 
+import json
+import shlex
 from argparse import ArgumentParser, Namespace
 
 from tftrun.cli.progress import progress_bar
 from tftrun.cli.terminal import print_table
-from tftrun.diagnosis.diagnose import diagnose
-from tftrun.report.page import write_report
-from tftrun.report.tables import readable
-from tftrun.store.loading import load
+from tftrun.core.errors import InputError
+from tftrun.data.doubt import Doubt
+from tftrun.data.options import as_overrides
+from tftrun.diagnosis.diagnose import carry_out, flags
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="CSV, TSV, gzipped CSV, xlsx or Parquet")
-    about = "how to read it, as for env=replay: env.lower_is_better=true, env.missing=skip, ..."
+    about = "CSV, TSV, gzipped CSV, JSON Lines, xlsx or Parquet"
+    parser.add_argument("file", metavar="FILE", help=about)
+    about = (
+        "how to read it, as for env=replay: a column's role, such as env.time=day, "
+        "env.action=variant, env.reward=clicks, env.trials=views or env.ignore=[id]; "
+        "env.lower_is_better=true; env.missing=skip"
+    )
     parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help=about)
-    about = "a log's actions were drawn at random, with fixed chances"
-    parser.add_argument("--randomised", action="store_true", help=about)
+    about = "a log's actions were drawn at random, as in an A/B test"
+    parser.add_argument("--randomised", "--randomized", action="store_true", help=about)
+    about = "skip the tuning and testing of learners, which takes most of the time"
+    parser.add_argument("--no-learners", dest="learners", action="store_false", help=about)
+    parser.add_argument("--json", action="store_true", help="print one JSON object, and no text")
 
 
 def main(arguments: Namespace) -> None:
-    with progress_bar() as progress:
-        findings, out = diagnose(
-            arguments.file, arguments.overrides, arguments.randomised, progress
-        )
-    for name in ("arms", "learners"):
-        if name in findings.tables:
-            table = readable(findings.tables[name].drop(columns="setting", errors="ignore"))
-            print_table(list(table), table.to_numpy().tolist())
-            print()
-    print(*findings.analysis.summary, sep="\n")
-    print(f"\n{write_report(load(out), out).page}")
+    asked = arguments.file, arguments.overrides, arguments.randomised, arguments.learners
+    try:
+        with progress_bar() as progress:
+            diagnosis = carry_out(*asked, progress)
+    except Doubt as doubt:
+        raise InputError(
+            f"{doubt} To read it so, run: {_command_that_settles(doubt, arguments)}"
+        ) from None
+
+    if arguments.json:
+        print(json.dumps(diagnosis.to_dict() | {"report": str(diagnosis.report())}, indent=2))
+        return
+    for paragraph in diagnosis.paragraphs:
+        if isinstance(paragraph, str):
+            print(paragraph, end="\n\n")
+        else:
+            print_table(list(paragraph), paragraph.to_numpy().tolist())
+    print(diagnosis.report())
+
+
+def _command_that_settles(doubt: Doubt, arguments: Namespace) -> str:
+    replaced = {f"env.{key}" for key in doubt.settings}
+    kept = [word for word in arguments.overrides if word.partition("=")[0] not in replaced]
+    words = [arguments.file, *kept, *as_overrides(doubt.settings)]
+    words += flags(arguments.randomised, arguments.learners)
+    if arguments.json:
+        words.append("--json")
+    return shlex.join(["tftrun", "diagnose", *words])

@@ -1,61 +1,84 @@
 """Tunes learners on the earlier half of a table, and tests them on the later half."""
 
 import shlex
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from tftrun.data.shapes import RewardTable
-from tftrun.diagnosis.learners import learner_grids
+from tftrun.core.types import Array
+from tftrun.diagnosis.learners import UNTUNED, learner_grids
 from tftrun.report.labels import format_value
 from tftrun.stats.intervals import Estimate, Sample
+from tftrun.stats.means import Mean
 from tftrun.store.cell import Cell
 from tftrun.store.findings import Findings, Layer, Panel
-from tftrun.store.results import Results
 from tftrun.store.stored_cell import StoredCell
-from tftrun.study.estimates import paired_difference
 from tftrun.study.session import Session
 from tftrun.study.tuning import TUNING_SEEDS
 
-_LEAST_ROWS = 200
-_STEPS_A_CELL = 400_000
-"""A cell gets about this many steps over all its runs, of which it has 2 to 20."""
-_FIXED = "Fixed arm"
+LEAST_STEPS = 200
+_MOST_TUNING_STEPS = 50_000
+_VALUES_A_CELL = 400_000
+"""A cell plays about this many of the table's values over all its runs, of which it has 1 to 20."""
 
 _Agents = dict[str, list[str]]
 """The overrides of each agent, by its name."""
 
 
+class Field(NamedTuple):
+    """A table for learners to play."""
+
+    world: list[str]
+    """The overrides that replay it."""
+    arms: list[str]
+    rewards: Array
+    """Steps × arms, with higher being better, and NaN where an arm is unavailable."""
+
+
+class Learner(NamedTuple):
+    name: str
+    setting: str
+    """Its overrides, as `tftrun.make_agent` takes them."""
+    gains: dict[str, Estimate]
+    """What it gains a step over always playing each fixed arm, by the arm's name."""
+    curve: pd.DataFrame
+    """Its cumulative gain over the first of those arms."""
+    command: str
+    """What repeats its test."""
+
+    @property
+    def arms_beaten(self) -> list[str]:
+        return [arm for arm, gain in self.gains.items() if gain.low > 0]
+
+
 class _Halves:
-    """Plays agents on either half of the table that `world`'s overrides replay."""
+    """Plays agents on either half of a table."""
 
-    def __init__(self, session: Session, world: list[str], steps: int) -> None:
+    def __init__(self, session: Session, field: Field) -> None:
         self.session = session
-        self.world = world
-        self.half = steps // 2
-        self.runs = int(np.clip(_STEPS_A_CELL // self.half, 2, 20))
+        self.world = field.world
+        self.half = len(field.rewards) // 2
+        self.tuning_rows = slice(max(self.half - _MOST_TUNING_STEPS, 0), self.half)
+        self.runs = int(np.clip(_VALUES_A_CELL // (self.half * len(field.arms)), 1, 20))
 
-    def tune(self, grids: _Agents) -> _Agents:
-        """Each learner at its best setting on the earlier half, the best learner first."""
-        trials = []
-        for name, grid in grids.items():
-            for cell in self._cells("earlier", name, [f"steps={self.half}", "points=1", *grid]):
-                reseeded = cell.changed(seed=cell.config.seed + TUNING_SEEDS)
-                trials.append(reseeded.tagged(tuning=True))
-        played = self.session.play(trials)
-        tuned: _Agents = {}
-        for trial in sorted(played, key=lambda trial: trial.estimate("regret").mean):
-            if trial.agent not in tuned:
-                tuned[trial.agent] = _setting_of(trial, grids[trial.agent])
-        return tuned
+    def tuning_cells(self, grids: _Agents) -> list[Cell]:
+        skip = self.tuning_rows.start
+        earlier = [f"env.skip={skip}", f"steps={self.half - skip}", "points=1"]
+        return [
+            cell.changed(seed=cell.config.seed + TUNING_SEEDS).tagged(tuning=True)
+            for name, grid in grids.items()
+            for cell in self._cells("earlier", name, [*earlier, *grid])
+        ]
 
-    def test(self, agents: _Agents) -> Results:
-        cells = []
-        for name, overrides in agents.items():
-            cells += self._cells("later", name, [f"env.skip={self.half}", *overrides])
-        return self.session.play(cells)
+    def test_cells(self, agents: _Agents) -> list[Cell]:
+        return [
+            cell
+            for name, overrides in agents.items()
+            for cell in self._cells("later", name, [f"env.skip={self.half}", *overrides])
+        ]
 
     def test_command(self, overrides: list[str]) -> str:
-        """The command that repeats one agent's test."""
         later_half = [*self.world, f"env.skip={self.half}", f"runs={self.runs}"]
         return shlex.join(["tftrun", *later_half, *overrides])
 
@@ -75,116 +98,101 @@ def _setting_of(trial: StoredCell, grid: list[str]) -> list[str]:
     return overrides
 
 
-def recommend(
-    session: Session, world: list[str], data: RewardTable, sign: int, findings: Findings
-) -> None:
-    """Say whether to deploy a learner, or to stay with the best arm of the earlier half."""
-    steps = len(data.values)
-    if steps < _LEAST_ROWS:
-        findings.say(
-            f"The data is too short to recommend a learner: it has {steps} of the {_LEAST_ROWS} "
-            "steps needed. The estimates below are rough."
-        )
-        return
-    halves = _Halves(session, world, steps)
-    earlier = sign * data.values[: halves.half]
-    fixed_index = int(earlier.mean(axis=0).argmax())
-    fixed_arm = data.arms[fixed_index]
+def hold_contest(session: Session, field: Field) -> list[Learner]:
+    """The learners, the best first."""
+    halves = _Halves(session, field)
+    grids = learner_grids(field.rewards[halves.tuning_rows])
+    fixed_arms = {field.arms[arm]: arm for arm in _fixed_arms(field.rewards, halves.half)}
+    staying = {f"Always {name}": _always(arm, len(field.arms)) for name, arm in fixed_arms.items()}
 
-    agents = halves.tune(learner_grids(earlier))
-    agents[_FIXED] = _always_playing(fixed_index, len(data.arms))
-    tested = halves.test(agents)
+    # Those that need no tuning play beside it, since `auto` takes as long as all of it.
+    first = session.play(halves.test_cells(UNTUNED | staying) + halves.tuning_cells(grids))
+    trials = [cell for cell in first if cell.entry.tuning]
+    trials.sort(key=lambda trial: trial.estimate("reward").mean)
+    tuned = {trial.agent: _setting_of(trial, grids[trial.agent]) for trial in trials}  # the last
+    second = session.play(halves.test_cells(tuned))
+    tested = {cell.agent: cell for cell in [*second, *first] if not cell.entry.tuning}
 
-    overtaker = _arm_that_overtook(data, sign, fixed_index)
-    recommended = _say_recommendation(tested, agents, fixed_arm, overtaker, findings)
-    _add_table(tested, agents, fixed_arm, findings)
-    _draw_gains(tested, fixed_arm, findings)
-    findings.say(f"To repeat its test: {halves.test_command(agents[recommended])}")
+    fixed = {name: tested.pop(f"Always {name}") for name in fixed_arms}
+    level = 1 - 0.05 / (len(tested) * len(fixed))  # Bonferroni's, since any one gain may decide
+    learners = []
+    for cell in sorted(tested.values(), key=lambda cell: -cell.estimate("reward").mean):
+        setting = (tuned | UNTUNED)[cell.agent]
+        rewards = cell.sample("reward")
+        gains = {arm: _gain(rewards - fixed[arm].sample("reward")).interval(level) for arm in fixed}
+        curve = _cumulative_gain(cell, next(iter(fixed.values())))
+        command = halves.test_command(setting)
+        learners.append(Learner(cell.agent, " ".join(setting), gains, curve, command))
+    return learners
 
 
-def _always_playing(arm: int, arms: int) -> list[str]:
+def _gain(gains: Sample) -> Mean:
+    """The mean gain on these very rows, whose error is that of their noise and of the runs.
+
+    The gain rises and falls as the lead changes hands, and that is no error. So the noise is taken
+    from the differences between neighbouring blocks of time, if that is less than their scatter.
+    """
+    assert gains.blocks is not None  # a replay has them
+    runs, blocks = len(gains.runs), len(gains.blocks)
+    noise = min(gains.blocks.var(ddof=1), np.mean(np.diff(gains.blocks) ** 2) / 2)
+    variance = noise / blocks + (gains.runs.var(ddof=1) / runs if runs > 1 else 0.0)
+    return Mean(float(gains.runs.mean()), float(variance), freedom=2 * (blocks - 1) / 3)
+
+
+def _cumulative_gain(cell: StoredCell, fixed: StoredCell) -> pd.DataFrame:
+    regret = cell.curve("regret")
+    gain = fixed.curve("regret")["mean"].to_numpy() - regret["mean"]
+    return regret[["agent", "step"]].assign(gain=gain)
+
+
+def _fixed_arms(rewards: Array, half: int) -> list[int]:
+    """The best arm of each half, among those that are on offer for most of the later half."""
+    is_offered = ~np.isnan(rewards)
+    later_steps = is_offered[half:].sum(axis=0)
+    lasts = later_steps >= 0.95 * later_steps.max()
+    best = []
+    for rows in (slice(half), slice(half, None)):
+        steps = is_offered[rows].sum(axis=0)
+        candidates = np.flatnonzero(lasts & (steps > 0))
+        if len(candidates):
+            means = np.nansum(rewards[rows], axis=0)[candidates] / steps[candidates]
+            best.append(int(candidates[means.argmax()]))
+    return best
+
+
+def _always(arm: int, arms: int) -> list[str]:
     policy = ["0"] * arms
     policy[arm] = "1"
     return ["agent=constant", f"agent.policy=[{','.join(policy)}]"]
 
 
-def _gain(tested: Results, agent: str) -> Estimate:
-    """What an agent gains a step over the fixed arm."""
-    fixed = tested.named(agent=_FIXED).one()
-    return paired_difference(tested.named(agent=agent).one(), fixed, "reward")
+def add_learners(learners: list[Learner], findings: Findings) -> None:
+    if learners:
+        _add_table(learners, findings)
+        _draw_gains(learners, findings)
 
 
-def _arm_that_overtook(data: RewardTable, sign: int, arm: int) -> str | None:
-    """Another arm, if one has clearly paid more than this one over the last tenth."""
-    tenth = len(data.values) // 10
-    late = sign * data.values[-tenth:]
-    leader = int(late.mean(axis=0).argmax())
-    lead = late[:, leader] - late[:, arm]
-    blocks = np.array([block.mean() for block in np.array_split(lead, 20)])
-    one_recording = Sample(runs=blocks.mean(keepdims=True), blocks=blocks)
-    level = 1 - 0.05 / len(data.arms)  # Bonferroni's, since the leader was chosen by the data
-    return data.arms[leader] if one_recording.interval(level).low > 0 else None
-
-
-def _say_recommendation(
-    tested: Results, agents: _Agents, arm: str, overtaker: str | None, findings: Findings
-) -> str:
-    """Return the recommended agent's name.
-
-    Only the learner that won the earlier half is judged. To pick the best on the later half would
-    overstate its gain.
-    """
-    winner = next(iter(agents))
-    gain = _gain(tested, winner)
-    deploy = f"Deploy {winner} ({' '.join(agents[winner])})."
-    test = f"On the later half it gains {gain} a step over {arm}, the best arm of the earlier half."
-    if gain.low > 0:
-        findings.say(f"{deploy} {test}")
-        return winner
-    if overtaker:
-        reason = f"{overtaker} has since overtaken {arm}, so no fixed arm is safe"
-        findings.say(f"{deploy} {test} That is no clear gain, but {reason}.")
-        return winner
-
-    stay = f"a fixed arm, so play {arm}. {winner} tuned best. {test}"
-    better = [name for name in agents if _gain(tested, name).low > 0]
-    if better:
-        hindsight = f"{', '.join(better)} did better, but only in hindsight."
-        findings.say(f"The chosen learner does not clearly beat {stay} {hindsight}")
-    else:
-        findings.say(f"No learner clearly beats {stay}")
-    return _FIXED
-
-
-def _add_table(tested: Results, agents: _Agents, arm: str, findings: Findings) -> None:
-    rows = [
-        {
-            "agent": cell.agent,
-            **_gain(tested, cell.agent).columns("gain a step"),
-            **cell.estimate("regret").columns("regret"),
-            **cell.estimate("fixed_regret").columns("fixed_regret"),
-            "setting": arm if cell.agent == _FIXED else " ".join(agents[cell.agent]),
-        }
-        for cell in tested
-    ]
+def _add_table(learners: list[Learner], findings: Findings) -> None:
+    rows = []
+    for learner in learners:
+        row: dict[str, object] = {"learner": learner.name}
+        for arm, gain in learner.gains.items():
+            row |= gain.columns(f"gain over {arm}")
+        rows.append(row | {"setting": learner.setting})
     findings.table(
         "learners",
         rows,
-        "On the later half, in the order that they came on the earlier one. The gain is over the "
-        "fixed arm chosen then; fixed_regret is against the best arm in hindsight. Intervals "
-        "resample blocks of time as well as runs.",
+        "What each learner gains a step on the later half, once tuned on the earlier one, over "
+        "always playing the best arm of the earlier half and, if that is another, of the later "
+        "half. The intervals are for these rows, and hold together at 95%.",
     )
 
 
-def _draw_gains(tested: Results, arm: str, findings: Findings) -> None:
-    fixed_regret = tested.named(agent=_FIXED).one().curve("regret")["mean"].to_numpy()
-    gains = []
-    for cell in tested:
-        regret = cell.curve("regret")
-        gains.append(regret[["agent", "step"]].assign(gain=fixed_regret - regret["mean"]))
-    findings.stack("gains", gains)
+def _draw_gains(learners: list[Learner], findings: Findings) -> None:
+    arm = next(iter(learners[0].gains))
+    findings.stack("gains", [learner.curve for learner in learners])
     line = Layer(mark="line", table="gains", x="step", y="gain", by="agent")
-    points = Layer(mark="points", table="learners", x="agent", y="gain a step", by="agent")
+    points = Layer(mark="points", table="learners", x="learner", y=f"gain over {arm}", by="learner")
     findings.draw(
         "learners",
         f"What each learner gains over always playing {arm}, on the later half.",

@@ -5,14 +5,22 @@ import numpy as np
 from tftrun.core.types import Array
 from tftrun.stats.level import fit_level
 
+UNTUNED = {"auto": ["agent=auto"]}
 _MOST_FITTED_ROWS = 20_000
+_MOST_FITTED_ARMS = 20
 
 
 def learner_grids(rewards: Array) -> dict[str, list[str]]:
-    """Each learner's sweep as overrides, in the units of these rewards, which are steps × arms."""
+    """Each learner's sweep as overrides, for rewards that are steps × arms, or NaN.
+
+    It sets every key that is in units of reward, so that a setting means the same anywhere.
+    """
     steps, arms = rewards.shape
-    scale = float(rewards.std(axis=0).mean()) or 1.0
-    optimistic = rewards.mean() + 2 * scale
+    columns = [column[~np.isnan(column)] for column in rewards.T]
+    columns = [column for column in columns if len(column)]
+    centre = float(np.nanmean(rewards))
+    scale = float(np.mean([column.std() for column in columns])) or 1.0
+    optimistic = max(column.mean() for column in columns) + 2 * scale
     bonuses = _multiples(scale, 0.03, 0.2, 1)
     windows = np.geomspace(3 * arms, max(steps, 10 * arms), 5)
     sizes = ",".join(str(round(window)) for window in windows)
@@ -20,32 +28,37 @@ def learner_grids(rewards: Array) -> dict[str, list[str]]:
     return {
         "Q-learning": [
             "agent=q_learning",
-            f"agent.initial={optimistic:.9g}",
+            f"agent.initial={_rounded(optimistic, scale)}",
             "agent.alpha=0.01,0.03,0.1,0.3,1",
             "agent.explore.epsilon=0.005,0.03,0.15",
         ],
         "Sliding window": ["agent=sw_ucb", f"agent.window={sizes}", f"agent.explore.c={bonuses}"],
         "Discounted": ["agent=d_ucb", f"agent.discount={discounts}", f"agent.explore.c={bonuses}"],
-        "Kalman": _kalman_grid(rewards, scale),
-        "auto": ["agent=auto"],
+        "Kalman": _kalman_grid(columns, centre, scale),
     }
 
 
-def _kalman_grid(rewards: Array, scale: float) -> list[str]:
+def _kalman_grid(columns: list[Array], centre: float, scale: float) -> list[str]:
     """Settings around the noise and the drift that fit the arms on average."""
-    recent = rewards[-_MOST_FITTED_ROWS:]
-    fits = [fit_level(np.ascontiguousarray(arm)) for arm in recent.T]
+    fits = [fit_level(column[-_MOST_FITTED_ROWS:]) for column in columns[:_MOST_FITTED_ARMS]]
+    steps = max(map(len, columns))
     # A fit may find no noise or no drift, which would leave the filter nothing to tune.
     sigma = max(float(np.mean([fit.sigma for fit in fits])), scale / 100)
-    q = max(float(np.mean([fit.q for fit in fits])), (scale / len(rewards)) ** 2)
-    vague_prior = 1e4 * (scale**2 + (rewards**2).mean())
+    q = max(float(np.mean([fit.q for fit in fits])), (scale / steps) ** 2)
+    vague_prior = 1e4 * (scale**2 + np.var([column.mean() for column in columns]))
     return [
         "agent=kalman",
+        f"agent.initial={_rounded(centre, scale)}",
         f"agent.prior_var={vague_prior:.1g}",
         f"agent.sigma={sigma:.2g}",
         f"agent.q={_multiples(q, 0.01, 0.1, 0.3, 1, 5)}",
         "agent.explore.width=0.7,1.5,3",
     ]
+
+
+def _rounded(level: float, scale: float) -> str:
+    """To about a hundredth of the scale."""
+    return f"{round(level, 2 - round(np.log10(scale))):.12g}"
 
 
 def _multiples(unit: float, *factors: float) -> str:

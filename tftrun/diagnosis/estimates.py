@@ -1,0 +1,63 @@
+"""The table of the arms' values, from which the recommendation follows."""
+
+import math
+
+import pandas as pd
+
+from tftrun.diagnosis.evidence import Evidence
+from tftrun.diagnosis.standings import GAP_LEVEL, Standings
+from tftrun.stats.intervals import Estimate
+from tftrun.store.findings import Findings
+
+_NO_GAP = Estimate(math.nan, math.nan, math.nan)
+
+
+def add_estimates(
+    evidence: Evidence, standings: Standings | None, sign: int, findings: Findings
+) -> pd.DataFrame:
+    """A row for each arm, the best first."""
+    rows = [_row(evidence, standings, arm) for arm in range(len(evidence.arms))]
+    table = pd.DataFrame(rows)
+    now = pd.Series(standings.values if standings else {}, dtype=float)
+    ranking = sign * table[["value"]].assign(now=now)
+    best_first = ranking.sort_values(["now", "value"], ascending=False, kind="stable").index
+    if not table["offered"].any():
+        table = table.drop(columns="offered")
+
+    caption = f"Each arm's mean over all its rows, with a 95% interval. {evidence.method}"
+    if standings:
+        caption += (
+            f' "Behind" is its gap to the first arm '
+            f"{rows_that_count(evidence, standings)}, with a {GAP_LEVEL:.0%} interval."
+        )
+    return findings.table("estimates", table.loc[best_first].reset_index(drop=True), caption)
+
+
+def rows_that_count(evidence: Evidence, standings: Standings) -> str:
+    """Such as "over the last 40 rows, from 2024-03-01"."""
+    rows = len(evidence.timeline.times) - standings.start
+    if standings.start == 0:
+        return "over the whole file"
+    return f"over the last {rows:,} rows, from {evidence.timeline.label(standings.start)}"
+
+
+def _row(evidence: Evidence, standings: Standings | None, arm: int) -> dict[str, object]:
+    row = {"arm": evidence.arms[arm], **evidence.value(arm).columns("value")}
+    row |= evidence.details(arm)
+    if standings:
+        if standings.start:
+            row["now"] = standings.values.get(arm, math.nan)
+        row |= standings.leads.get(arm, _NO_GAP).columns("behind")
+    return row | {"offered": _when_offered(evidence, arm)}
+
+
+def _when_offered(evidence: Evidence, arm: int) -> str:
+    """Nothing, for an arm that is there from the first row to the last."""
+    start, stop, _ = evidence.spans[arm]
+    timeline = evidence.timeline
+    limits = []
+    if start > 0:
+        limits.append(f"from {timeline.label(start)}")
+    if stop < len(timeline.times):
+        limits.append(f"until {timeline.label(stop - 1)}")
+    return " ".join(limits)

@@ -1,0 +1,121 @@
+"""The value of each arm in a table, where the arms can be compared row by row."""
+
+import math
+
+import numpy as np
+
+from tftrun.core.types import Array
+from tftrun.data.records import Table
+from tftrun.diagnosis.evidence import Span
+from tftrun.stats.intervals import Estimate, Sample
+from tftrun.stats.means import Mean, difference
+from tftrun.stats.weighted import Weighted
+
+_BLOCKS = 20
+_LONGEST_HOLE = 2
+"""An arm that lacks no more than this many of the last rows has not retired."""
+
+
+class TableEvidence:
+    """In counts, a row weighs as much as all its trials, whichever arm had them. So an arm gains
+    nothing from having had more of the traffic in good times."""
+
+    obstacle: str | None = None
+
+    def __init__(self, table: Table) -> None:
+        self.arms = table.arms
+        self.timeline = table.timeline
+        self._columns = np.ascontiguousarray(table.values.T)
+        self._has_counts = table.trials is not None
+        self._trials = ~np.isnan(self._columns) if table.trials is None else table.trials.T
+        self._weights = np.ones(len(table.values)) if table.trials is None else table.trials.sum(1)
+        self.spans = [_span(trials) for trials in self._trials]
+        self.events = self._count_events()
+        self.method = "Intervals allow for neighbouring rows being alike."
+        if self._has_counts:
+            self.method = f"Each row weighs as much as all its trials. {self.method}"
+
+    def value(self, arm: int) -> Estimate:
+        seen = self._seen(self._columns[arm], 0)
+        observed = _mean_over_time(seen)
+        if self.events is None:
+            return observed.interval()
+        binomial = self._binomial(arm, seen.rows)
+        return binomial.widened(*_overdispersion(observed, binomial.variance)).interval()
+
+    def details(self, arm: int) -> dict[str, object]:
+        return {"trials" if self._has_counts else "rows": self.spans[arm].rewards}
+
+    def mean_since(self, arm: int, start: int) -> float:
+        seen = self._seen(self._columns[arm], start)
+        return seen.mean() if len(seen.rows) else math.nan
+
+    def gap(self, arm: int, other: int, start: int, level: float) -> Estimate:
+        gaps = self._gaps(arm, other, start)
+        if not len(gaps.rows):
+            return Estimate(math.nan, -math.inf, math.inf)
+        observed = _mean_over_time(gaps)
+        if self.events is None:
+            return observed.interval(level)
+        shares = [self._binomial(each, gaps.rows) for each in (arm, other)]
+        widening = _overdispersion(observed, sum(each.variance for each in shares))
+        return difference(*(each.widened(*widening).interval(level) for each in shares))
+
+    def shift_scores(self, arm: int, others: list[int], start: int, cuts: np.ndarray) -> Array:
+        return np.array([self._gaps(arm, other, start).shifts(cuts).scores() for other in others])
+
+    def _gaps(self, arm: int, other: int, start: int) -> Weighted:
+        return self._seen(self._columns[arm] - self._columns[other], start)
+
+    def _seen(self, values: Array, start: int) -> Weighted:
+        rows = start + np.flatnonzero(~np.isnan(values[start:]))
+        return Weighted(rows, values[rows], self._weights[rows])
+
+    def _binomial(self, arm: int, rows: np.ndarray) -> Mean:
+        """The arm's share over these rows, if its trials were independent."""
+        parts = self._weights[rows] / self._weights[rows].sum()
+        value = min(float(parts @ self._columns[arm, rows]), 1.0)
+        trials = 1 / float((parts**2 / self._trials[arm, rows]).sum())
+        return Mean(value, value * (1 - value) / trials, trials=trials)
+
+    def _count_events(self) -> int | None:
+        successes = 0
+        for values, trials in zip(self._columns, self._trials, strict=True):
+            counts = np.nan_to_num(values) * trials
+            is_whole = np.allclose(counts, counts.round(), rtol=0, atol=1e-6)
+            if not is_whole or counts.min() < 0 or (counts > trials).any():
+                return None
+            successes += round(counts.sum())
+        return min(successes, round(self._trials.sum()) - successes)
+
+
+def _span(trials: np.ndarray) -> Span:
+    rows = np.flatnonzero(trials)
+    if not len(rows):
+        return Span(0, 0, 0)
+    has_retired = rows[-1] + _LONGEST_HOLE < len(trials) - 1
+    stop = int(rows[-1]) + 1 if has_retired else len(trials)
+    return Span(int(rows[0]), stop, round(trials.sum()))
+
+
+def _mean_over_time(seen: Weighted) -> Mean:
+    """Its variance is from blocks of rows, as for a replay."""
+    value = seen.mean()
+    terms = (seen.rewards - value) * seen.weights / seen.weights.mean()
+    if len(terms) < 2:
+        return Mean(value, 0.0, freedom=0)
+    blocks = [block.mean() for block in np.array_split(terms, min(_BLOCKS, len(terms)))]
+    error, count = Sample(np.array([value]), np.array(blocks)).error()
+    return Mean(value, error**2, freedom=count - 1)
+
+
+def _overdispersion(observed: Mean, binomial_variance: float) -> tuple[float, float]:
+    """How many times the binomial variance the rows show, and the degrees of freedom of that.
+
+    Only the excess is estimated, so the degrees of freedom are Satterthwaite's.
+    """
+    excess = observed.variance - binomial_variance
+    if excess <= 0 or binomial_variance == 0:
+        return 1.0, math.inf
+    factor = observed.variance / binomial_variance
+    return factor, observed.freedom * (observed.variance / excess) ** 2

@@ -1,0 +1,80 @@
+"""Decides whether learners can be tried on a file, and gives them a table to play."""
+
+import io
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tftrun.core.files import portable
+from tftrun.core.types import Array
+from tftrun.data.options import as_overrides
+from tftrun.data.records import Table
+from tftrun.diagnosis.contest import LEAST_STEPS, Field, Learner, hold_contest
+from tftrun.diagnosis.evidence import Evidence, has_too_few_events
+from tftrun.diagnosis.log_evidence import LogEvidence
+from tftrun.diagnosis.reading import Reading, replay_of
+from tftrun.diagnosis.rejection import rounds
+from tftrun.diagnosis.standings import contenders
+from tftrun.store.atomic import write_atomically
+from tftrun.study.session import Session
+
+_MOST_REREAD = 2_000_000
+"""Workers get a copy of a table with more values, which is quicker and smaller to read."""
+
+
+class Trials(NamedTuple):
+    learners: list[Learner] = []
+    """The best first."""
+    arms: list[str] = []
+    remark: str = ""
+    """Why none was tried, or what to bear in mind."""
+
+
+def try_learners(session: Session, reading: Reading, evidence: Evidence) -> Trials:
+    data = reading.data
+    arms = contenders(evidence)
+    if evidence.obstacle or len(arms) < 2 or has_too_few_events(evidence):
+        return Trials()
+    if isinstance(data, Table) and data.trials is not None:
+        return Trials(remark="No learner was tried, since counts do not show single trials.")
+
+    remark = ""
+    if isinstance(evidence, LogEvidence):
+        names = [data.arms[arm] for arm in arms]
+        values = rounds(evidence, arms, reading.seed)
+        remark = (
+            f"Learners were replayed by rejection, which gave them {len(values):,} steps from "
+            f"{len(data.values):,} rows. That thins their view of the drift, so a longer memory "
+            "may suit them better live."
+        )
+    else:
+        names, values = data.arms, data.values
+    if len(values) < LEAST_STEPS:
+        return Trials(
+            remark=f"No learner was tried: the data give {len(values):,} of the {LEAST_STEPS} "
+            "steps needed."
+        )
+
+    is_replayable = reading.file and isinstance(data, Table) and values.size <= _MOST_REREAD
+    world = reading.world if is_replayable else _stored(values, reading, session)
+    field = Field(world, names, values if reading.sign > 0 else -values)
+    return Trials(hold_contest(session, field), names, remark)
+
+
+def _stored(values: Array, reading: Reading, session: Session) -> list[str]:
+    """Put the rewards, and nothing else of the user's, where workers can replay them."""
+    path = session.request.out / "studies" / str(session.study) / "replayed.parquet"
+    columns = [f"a{number}" for number in range(1, values.shape[1] + 1)]
+    content = io.BytesIO()
+    pd.DataFrame(values, columns=columns).to_parquet(content, index=False, use_dictionary=False)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, content.getvalue())
+
+    keys: dict[str, object] = {"time": False, "columns": columns}
+    if np.isnan(values).any():
+        keys["missing"] = "unavailable"
+    if reading.sign < 0:
+        keys["lower_is_better"] = True
+    seed = [f"seed={reading.seed}"] if reading.seed else []
+    return [*replay_of(portable(path)), *as_overrides(keys), *seed]
