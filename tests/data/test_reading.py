@@ -51,6 +51,7 @@ SAVED = {
     "upper case": CLEAN.replace("time", "TIME"),
     "decomposed accents": CLEAN.replace("ü", "u\u0308"),
     "thousands": CLEAN.replace("1234.25", '"1,234.25"').replace("-2", "−2"),
+    "title and no time": "Prices, weekly\n\n" + FRAME.iloc[:, 1:].to_csv(index=False),
     "two headers": "Info,Prices,Prices\n" + CLEAN,
     "totals and a footnote": CLEAN + "Total,1233.75,18.125\nSource: the till\n",
     "long": LONG.to_csv(index=False),

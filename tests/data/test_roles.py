@@ -99,6 +99,9 @@ DOUBTFUL = {
         "trials": ("n_A", "n_B"),
     },
     "date=days Open=x Close=y Volume=many": {"columns": ("Close",)},
+    "date=days A=few B=fewer ticket=count": {"ignore": ("ticket",)},
+    "date=days A=x B=y campaign=labels": {"ignore": ("campaign",)},
+    "at=stamps server=labels latency_ms=x load=y": {"arm": "server", "reward": "latency_ms"},
     "date=days A=x B=y Gesamt=sum": {"ignore": ("Gesamt",)},
     "date=days A=x B=y ref=ids holiday=bits": {"ignore": ("ref", "holiday")},
     "date=days weather=labels sales=holed": {"ignore": ("weather",), "missing": "skip"},
@@ -150,6 +153,16 @@ def test_counts_are_summed_and_no_trials_is_unavailable():
     np.testing.assert_array_equal(table.values, [[0.15, np.nan], [np.nan, 0.2]])
     assert table.trials.tolist() == [[40, 0], [0, 50]]
     assert "The rows of one time and arm are summed." in table.layout.remarks
+
+
+def test_successes_and_failures_make_the_trials():
+    table = read({"arm": ["a", "b"], "successes": [30, 5], "failures": [10, 45]})
+    assert table.values.tolist() == [[0.75, 0.1]]
+
+
+def test_a_code_for_no_value_is_a_hole_unless_values_may_be_negative():
+    assert read({"co2": [3, -99.99, 4]}, missing="skip").values.ravel().tolist() == [3, 4]
+    assert read({"profit": [3, -999, -4]}).values.ravel().tolist() == [3, -999, -4]
 
 
 def test_a_summary_is_one_time():

@@ -3,6 +3,7 @@
 import numpy as np
 
 from tftrun.core.types import Array
+from tftrun.data import names
 from tftrun.data.columns import counted
 from tftrun.data.doubt import Doubt
 from tftrun.data.holes import lifetimes
@@ -17,9 +18,12 @@ _LEAST_TIMES_TO_RUN = 10
 
 def counts_table(reading: Reading) -> Table:
     rows, remarks = reading.rows, reading.remarks
-    for column, is_negative in zip(reading.values.trials, rows.trials.T < 0, strict=True):
-        if is_negative.any():
+    for at, column in enumerate(reading.values.trials):
+        if (is_negative := rows.trials[:, at] < 0).any():
             raise ValueError(f"{reading.first_cell(column, is_negative)}, which is not a count")
+        if column.mentions(names.FAILURE):
+            rows.trials[:, at] += rows.rewards[:, at]
+            remarks.append(f"The trials are {reading.values.rewards[at]} plus {column}.")
     if reading.arm and not reading.time:  # a summary
         rows.times = Times(np.ones(len(rows), int))
     slots = Slots(reading)

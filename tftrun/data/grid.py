@@ -326,19 +326,27 @@ def _apply_header(grid: pd.DataFrame, separator: str | None = None) -> Grid:
 def _header_row(top: pd.DataFrame) -> int:
     """The first row to fill every column that the data uses, but for a nameless index.
 
-    A title may fill them too, so a row of words that starts by naming the time comes first.
+    A title may fill them too. So a row of words comes first if it starts by naming the time, or
+    if it stands between an empty row and the first numbers.
     """
     filled = (top != "").to_numpy(bool)
-    used = filled[len(top) // 2 :].any(axis=0)  # the lower half is clear of any titles
+    lower_half = slice(len(top) // 2, None)  # clear of any titles
+    used = filled[lower_half].any(axis=0)
     used &= filled.sum(axis=0) >= min(2, filled[:, used].sum(axis=0).max())  # no stray cell
     first, *others = np.flatnonzero(used)
-    full = top[filled[:, others or [first]].all(axis=1)]
-    holds_times = top.iloc[:, first].str.contains("[0-9]").mean() > 0.5
-    for number, *cells in full.head(_MOST_TITLES).itertuples():
-        has_number = any(re.match(r"\W{0,2}\d", cell) for cell in cells)
-        if cells[first].lower() in TIME and not has_number and holds_times:
-            return number
-    return full.index[0] if len(full) else top.index[0]
+    full = top[filled[:, others or [first]].all(axis=1)].head(_MOST_TITLES)
+    if full.empty:
+        return top.index[0]
+
+    rows = full.to_numpy(object)
+    has_number = np.array([any(re.match(r"\W{0,2}\d", cell) for cell in row) for row in rows])
+    names_time = np.array([row[first].lower() in TIME for row in rows]) & ~has_number
+    if names_time.any() and top.iloc[lower_half, first].str.contains("[0-9]").mean() > 0.5:
+        return full.index[names_time.argmax()]
+    last_of_words = max(has_number.argmax() - 1, 0)
+    is_set_apart = full.index[last_of_words] - 1 not in top.index
+    is_named = len(set(rows[last_of_words, used])) == used.sum()  # unlike a row of n/a
+    return full.index[last_of_words if is_set_apart and is_named else 0]
 
 
 def _looks_like_data(names: list[str]) -> bool:

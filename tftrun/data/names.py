@@ -32,11 +32,13 @@ EVENT = _set(
     "install opened win won retention retained subscribed"
 )
 AMOUNT = _set("value revenue profit sale earning return close")
-RATE = _set("rate ratio ctr cvr cpc cpm cpa roas per percent pct share mean average avg")
+RATE = _set("rate ratio ctr cvr cpc cpm cpa roas per percent pct mean average avg")
 TRIALS = _set(
     "trial impression impr visitor visit session user view pageview exposure exposed shown sent "
     "attempt pull sample recipient participant"
 )
+FAILURE = _set("failure fail failed miss")
+"""Trials that gave no event, which some files count in place of all the trials."""
 SUMMED = _set("revenue profit sale earning spend cost total sum")
 """Amounts that add up over trials, unlike a price or a latency."""
 MEASURED = (REWARD | EVENT | AMOUNT | RATE) | _set(
@@ -48,12 +50,16 @@ NOT_OBSERVED = _set("past previous prev prior pre expected predicted cumulative 
 
 PROPENSITY = _set("propensity pscore")
 CHANCE = _set("probability prob p")
-OF_THE_DRAW = (CHANCE | ARM) | _set("assignment selection logging logged behavior policy of score")
+OF_THE_DRAW = (CHANCE | ARM) | _set(
+    "assignment sampling selection logging logged behavior policy of score"
+)
 
 UNIT = _set("user customer visitor client session request transaction run seed")
 """Who or what a row is about, which is never its arm."""
 UNIT_ID = frozenset(f"{unit}id" for unit in UNIT) | {"uid"}
-ID = UNIT_ID | _set("id identifier uuid guid key code number no zip sku idx")
+ID = (UNIT_ID | {f"{thing}id" for thing in SUBJECT | EVENT | {"row", "event", "store"}}) | _set(
+    "id identifier uuid guid key code number no zip sku idx serial invoice"
+)
 NOTE = _set("note comment remark description")
 RANK = _set("rank ranking")
 TOTAL = _set("total subtotal sum overall all")
@@ -62,7 +68,7 @@ FLAG = _set("is has")
 
 _CAMEL_HUMP = r"(?<=[a-z])(?=[A-Z])"
 _SUFFIXES = _set("id name label code number no utc local s sec second ms us ns usd eur")
-_KNOWN = TIME | ARM | SUBJECT | QUANTITY | UNIT | ID | NOTE | RANK | DERIVED | _SUFFIXES
+_KNOWN = FAILURE | TIME | ARM | SUBJECT | QUANTITY | UNIT | ID | NOTE | RANK | DERIVED | _SUFFIXES
 
 
 def pieces_of(name: str) -> list[str]:

@@ -18,6 +18,8 @@ from tftrun.data.totals import drop_totals, without_summaries
 
 _MOST_UNREAD = 0.2
 """If a larger share of a column's cells are not times, the fault is not with a few rows."""
+_SENTINELS = (-99.9, -99.99, -999, -999.9, -999.99, -9999, -99999)
+"""Each stands for no value, if it is the only number below 0 in its column."""
 
 
 class Source:
@@ -51,6 +53,7 @@ class Reading:
         self.values = find_values(self.keys, has_arms=True) if self.arm else find_arms(self.keys)
 
         self.rows = self._read_rows(times)
+        self._blank_sentinels()
         drop_totals(self.rows, bool(self.time), self.remarks)
         self._drop_unplaced_rows()
         if len(self.rows.arms) > MOST_ARMS:
@@ -90,6 +93,13 @@ class Reading:
         numbers = read_numbers(self.values, self.keys, self.source.is_european)
         times = times or Times.of_rows(len(row_numbers))
         return Rows(row_numbers, times, arms, arm_of_row, *numbers)
+
+    def _blank_sentinels(self) -> None:
+        for column, rewards in zip(self.values.rewards, self.rows.rewards.T, strict=True):
+            lowest = np.fmin.reduce(rewards)
+            if lowest in _SENTINELS and np.array_equal(rewards < 0, rewards == lowest):
+                rewards[rewards < 0] = np.nan
+                self.remarks.append(f"In {column}, {lowest:g} is taken to mean no value.")
 
     def _drop_unplaced_rows(self) -> None:
         """Those that have no time or no arm."""

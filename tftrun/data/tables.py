@@ -116,7 +116,8 @@ def _settled(
             return f"'{arms[arm]}' has no value at the time of row {row_numbers[step].max()}"
         if row in source.empty_rows:
             return f"row {row} is empty, or holds only errors such as #N/A"
-        return f"{columns[arm].describe(row)}, which is not a number"
+        fault = "is not a number" if row in columns[arm].garbled_rows else "gives no value"
+        return f"{columns[arm].describe(row)}, which {fault}"
 
     is_garbled = np.isnan(values)
     for arm in np.flatnonzero(is_garbled.any(axis=0)):

@@ -46,6 +46,8 @@ class _Search:
         for vocabulary in (names.ARM, names.SUBJECT):
             named = [column for column in self.keys.free if column.ends_in(vocabulary)]
             if confirmed := list(filter(self._confirms_name, named)):
+                if vocabulary is names.SUBJECT:
+                    self._ask_if_wide(confirmed)
                 return [column for column in confirmed if column.is_called(vocabulary)] or confirmed
         return []
 
@@ -65,9 +67,9 @@ class _Search:
             )
         if self._is_beside_decision(texts[0]):
             return texts
-        if self.times is None and len(self.measures) > 1:
-            if self.keys["trials"] or any(map(is_trials, self.measures)):  # a summary
-                return texts
+        if self.times is None and (self.keys["trials"] or any(map(is_trials, self.measures))):
+            return texts  # a summary
+        if len(self.measures) > 1 and (self.times is None or self._is_irregular):
             raise Doubt(
                 f"{texts[0]} may name each row's arm, or only describe the row",
                 {"arm": texts[0].name},
@@ -80,6 +82,17 @@ class _Search:
                 "read one series; for a log, name its column of arms in env.action",
             )
         return texts if len(self.measures) == 1 else []
+
+    def _ask_if_wide(self, labels: list[Column]) -> None:
+        """In `date, A, B, campaign`, no column is named like a reward and no time recurs."""
+        others = self._others(*labels)
+        has_reward = self.keys.rewards or any(each.mentions(names.QUANTITY) for each in others)
+        if len(others) > 1 and not has_reward and self.times and not self._rows_share_times:
+            raise Doubt(
+                f"{listed(labels, 'or')} may name each row's action, or only describe the row",
+                self.keys.ignoring(labels),
+                "take the other columns to be the arms; for a log, set env.action and env.reward",
+            )
 
     def _confirms_name(self, column: Column) -> bool:
         """Text does. Numbers must be codes, for `treatment` may also be one arm's rewards."""
@@ -131,6 +144,13 @@ class _Search:
     def _rows_share_times(self) -> bool:
         """Whether many do, and not just a stray pair."""
         return self.times is not None and self._steps.max() + 1 < 0.9 * (self._steps >= 0).sum()
+
+    @property
+    def _is_irregular(self) -> bool:
+        """As the times of events are, and those of readings are not."""
+        assert self.times
+        gaps = np.diff(np.sort(self.times.times))
+        return not self._is_daily and len(pd.unique(gaps.round(3))) > min(len(gaps) / 2, 100)
 
     @property
     def _is_daily(self) -> bool:

@@ -61,7 +61,9 @@ def is_propensity(column: Column) -> bool:
 
 def is_trials(column: Column) -> bool:
     """`impressions` and `A_visitors` are, if they hold counts. `clicks_per_user` is not."""
-    is_named = column.mentions(names.TRIALS) or column.words == ("n",)
+    is_named = (
+        column.mentions(names.TRIALS) or column.is_called(names.FAILURE) or column.words == ("n",)
+    )
     is_other = column.mentions(names.MEASURED | names.NOT_OBSERVED | names.TIME)
     if not is_named or is_other or is_unit(column) or not is_measure(column):
         return False
@@ -162,6 +164,9 @@ def _find_trials(keys: Keys, reward: Column, others: list[Column]) -> list[Colum
             raise _doubt_of_trials(reward, unnamed, is_likely=True)
         return []
 
+    named = [column for column in named if not column.is_called(names.FAILURE)] or named
+    if named[0].is_called(names.FAILURE):
+        return named[:1] if reward.is_count and reward.mentions(names.EVENT) else []
     is_likely = is_out_of(reward, named[0]) or reward.mentions(names.SUMMED)
     if reward.is_binary and named[0].size < _MANY_TRIALS:
         is_likely = False

@@ -155,18 +155,31 @@ def _ask_about_strangers(arms: list[Column], keys: Keys) -> None:
     sizes = [column.size for column in arms if column.size] or [0]
     usual_size = np.quantile(sizes, 0.5, method="lower")
 
+    all_rise = all(_only_rises(column) for column in arms)
+
     def is_stranger(column: Column) -> bool:
-        is_odd_kind = column.is_whole and has_fractions
         if column.sample.nunique() == 1:
             return False
-        if column.is_whole and (np.diff(column.numbers()) == 1).all():
+        if column.is_whole and ((_only_rises(column) and not all_rise) or _is_numbering(column)):
             return True
-        most = float(usual_size) * (100 if is_odd_kind else 1000)
-        return column.size > most or (is_odd_kind and column.is_binary)
+        if column.is_whole and has_fractions:
+            return column.is_binary or column.size > 10 * float(usual_size)
+        return column.size > 1000 * float(usual_size)
 
     strangers = list(filter(is_stranger, arms))
     if 0 < len(strangers) < len(arms):
         raise _doubt_of_arms(strangers, "may be a code, a flag or another quantity", keys)
+
+
+def _only_rises(column: Column) -> bool:
+    """Through enough values that this is no accident."""
+    values = column.sampled_numbers
+    return len(set(values)) > _LEAST_ROWS and bool((np.diff(values) >= 0).all())
+
+
+def _is_numbering(column: Column) -> bool:
+    """Whether it holds consecutive numbers, each once, in any order."""
+    return bool((np.diff(np.sort(column.numbers())) == 1).all())
 
 
 def _doubt_of_arms(suspects: list[Column], cause: str, keys: Keys) -> Doubt:
