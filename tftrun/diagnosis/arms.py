@@ -98,5 +98,5 @@ def _are_shares(values: Array, trials: Array | None) -> bool:
 
 def _events(values: Array, trials: Array, are_shares: bool) -> float:
     if are_shares:
-        return round(min(values @ trials, (1 - values) @ trials))
+        return round(float(min(values @ trials, (1 - values) @ trials)))
     return int(np.count_nonzero(values))

@@ -52,6 +52,9 @@ class _Solution(NamedTuple):
 
 def fit_level(values: Array, gaps: Array | None = None) -> Level:
     """Fit by exact maximum likelihood. `gaps` are the steps between rewards."""
+    if len(values) < 3 or values.min() == values.max():
+        no_scores = np.zeros(max(len(values) - 1, 0))
+        return Level(0.0, 0.0, 0.0, -math.inf, values, no_scores, no_scores)
     times = np.arange(len(values), dtype=float) if gaps is None else np.append(0.0, gaps.cumsum())
     return fit_walk(Series(times, values, np.ones(len(values))), least_variance=1e-300)
 

@@ -18,6 +18,8 @@ LEAST_VALUES = 8
 MOST_BINS = 8000
 _LATEST = 50_000
 """How many values a walk is fitted to, if it is too fast for bins."""
+_LATEST_SHARE = 0.2
+"""The share of the false alarms that a search in bins leaves for its last few bins."""
 _TREND_GAIN = 7.0
 """How far a trend must lower a walk's deviance to be told from it."""
 _CYCLE_PRICE = 10.0
@@ -111,7 +113,7 @@ def _with_outliers(
 
     No one value may shift a level by more than about its standard error.
     """
-    added = max(noise.weights @ (excess * (excess + 2 * noise.values)) / len(excess), 0)
+    added = max(float(noise.weights @ (excess * (excess + 2 * noise.values))) / len(excess), 0.0)
     limits = sigma * math.sqrt(noise.weights.sum()) / noise.weights
     shifts = noise._replace(values=excess.clip(-limits, limits)).steps(changes)
     return (sigma**2 + added) / noise.weights.mean(), shifts
@@ -170,7 +172,7 @@ class _Search(NamedTuple):
 
     def _in_bins(self, series: Series, edges: list[int]) -> Account:
         starts = _bin_starts(len(series.values), self.most_bins, edges)
-        test = StepTest(series.binned(starts), 0.8 * self.level, self.shares)
+        test = StepTest(series.binned(starts), (1 - _LATEST_SHARE) * self.level, self.shares)
         account = find_changes(test, self.is_sparse)
         bounds = np.append(starts, len(series.values))
         places = {}
@@ -187,16 +189,15 @@ class _Search(NamedTuple):
     def _with_latest_change(self, series: Series, account: Account) -> Account:
         """Bins are too coarse for a change in the last few of them, so look at the values."""
         length = len(series.values)
-        start = max([length - self.most_bins, *account.changes])
+        blind = math.ceil(2 * SHORTEST * length / self.most_bins)
+        start = max([0, length - 100 - 4 * blind, *account.changes])
         if length - start < LEAST_VALUES:
             return account
-        test = StepTest(series.part(start), 0.2 * self.level, self.shares)
+        test = StepTest(series.part(start), _LATEST_SHARE * self.level, self.shares)
         latest = find_changes(test, self.is_sparse)
-        if not latest.changes or latest.doubtful:
+        if not latest.changes or latest.doubtful or start + latest.changes[-1] < length - blind:
             return account
         change = start + latest.changes[-1]
-        if length - change > 2 * SHORTEST * length / self.most_bins:
-            return account
         sizes = np.append(account.sizes, latest.sizes[-1])
         return account._replace(changes=[*account.changes, change], sizes=sizes)
 
@@ -204,7 +205,8 @@ class _Search(NamedTuple):
 def _drift(series: Series, starts: np.ndarray, level: float) -> Level:
     """The walk or the trend, if either is significant. It is smoothed in the bins."""
     bins = series.binned(starts)
-    threshold = chdtri(1, level)
+    # Each of the two has half the level, and Bartlett's correction for a short series.
+    threshold = chdtri(1, level / 2) * (1 + 2 / len(starts))
     still = still_deviance(bins)
     fit = fit_walk(bins)
     line = still_deviance(bins.minus(bins.trend()))

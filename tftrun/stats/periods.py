@@ -33,6 +33,8 @@ _CANDIDATES = 6
 _HARMONIC_LEVEL = 0.01
 _FUNDAMENTAL_LEVEL = 0.001
 """These two are for single tests, at frequencies that a cycle points to."""
+_WEAKEST_FUNDAMENTAL = 0.05
+"""As a share of the power of its strongest harmonic."""
 _SAME_CYCLE = 0.25
 """A weaker peak within this share of a cycle's frequency only shows that the cycle is uneven."""
 _PHASES = 4096
@@ -125,6 +127,8 @@ class Periodogram:
             # A week is not the fundamental of a day, unless the harmonics between them show.
             multiples = {1, divisor - 1} if divisor > 3 else {1}
             base = peak / divisor
+            if self._power_at(base) < _WEAKEST_FUNDAMENTAL * self._power_at(peak):
+                continue
             if all(self._p_value(base * each, base) < _FUNDAMENTAL_LEVEL for each in multiples):
                 order = divisor
         base = peak / order
@@ -135,6 +139,9 @@ class Periodogram:
             if self._p_value(base * multiple, base) < _HARMONIC_LEVEL:
                 harmonics.append(multiple)
         return base, harmonics
+
+    def _power_at(self, frequency: float) -> float:
+        return self.power[min(round(2 * frequency), len(self.power) - 1)]
 
     def _rough_background(self) -> Array:
         """From the medians of blocks, which a peak does not raise."""
@@ -164,8 +171,7 @@ class Periodogram:
         totals = (powers / shapes[:, :-1]).sum(axis=1)
         log_likelihoods = -np.log(shapes[:, :-1]).sum(axis=1) - len(others) * np.log(totals)
         log_likelihoods[0] += math.log(len(shapes))  # white noise is as likely as all the rest
-        power = self.power[min(round(2 * frequency), len(self.power) - 1)]
-        p_values = (1 + power / shapes[:, -1] / totals) ** -len(others)
+        p_values = (1 + self._power_at(frequency) / shapes[:, -1] / totals) ** -len(others)
         return float(softmax(log_likelihoods) @ p_values)
 
 

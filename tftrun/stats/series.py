@@ -78,17 +78,20 @@ def effective_trials(values: Array, trials: Array) -> Array:
 
 
 def without_outliers(series: Series) -> Series:
-    """Pull wild values in towards the running median, which follows a step exactly.
+    """Pull in the values that lie far beyond every level that a running median reaches.
 
-    The limit is about three deviations of Gaussian noise. It is set by the values that differ from
-    the median, so that rare events are not outliers, and it spares nine tenths of those.
+    The margin is about three deviations of Gaussian noise. It is set by the values that differ from
+    the median, so that rare events are not outliers, and it spares nine tenths of those. Limits
+    that followed the median would spare only the wild values that come together, and those would
+    then look like a level.
     """
     medians = median_filter(series.values, _MEDIAN_WINDOW, mode="mirror")
     roots = np.sqrt(series.weights)
-    distances = (series.values - medians) * roots
-    sizes = abs(distances[distances != 0])
-    if not len(sizes):
+    distances = abs(series.values - medians) * roots
+    distances = distances[distances > 0]
+    if not len(distances):
         return series
-    typical, large = np.quantile(sizes[:: 1 + len(sizes) // _SAMPLE], [0.5, 0.9])
-    limit = max(4 * typical, large)
-    return series.minus((distances - distances.clip(-limit, limit)) / roots)
+    typical, large = np.quantile(distances[:: 1 + len(distances) // _SAMPLE], [0.5, 0.9])
+    margins = max(4 * typical, large) / roots
+    lowest, highest = medians.min() - margins, medians.max() + margins
+    return series._replace(values=series.values.clip(lowest, highest))

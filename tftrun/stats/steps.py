@@ -152,7 +152,7 @@ class _Segment:
 def _tilted(residuals: Array) -> tuple[Array, Array]:
     """The means that tilting reaches, and the signed root of one value's deviance at each."""
     values = residuals - residuals.sum() / len(residuals)
-    counts = np.ones(len(values))
+    counts: np.ndarray = np.ones(len(values))
     if len(values) > _HISTOGRAM_BARS:
         lowest = values.min()
         bars = ((values - lowest) * (_HISTOGRAM_BARS / (values.max() - lowest))).astype(int)
