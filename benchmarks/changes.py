@@ -1,6 +1,6 @@
 """Measures how often `tftrun diagnose` finds real changes, and how often it lists false ones.
 
-    python benchmarks/changes.py [--files 400] [--seed 0] [WORD ...]
+    python benchmarks/changes.py [--files 300] [--seed 0] [WORD ...]
 
 It prints the tables of docs/guide/changes.md. Words keep only the cases whose names have one.
 """
@@ -157,7 +157,7 @@ def false_outcomes(rng, make):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*")
-    parser.add_argument("--files", type=int, default=400)
+    parser.add_argument("--files", type=int, default=300)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     false_header = ["Any change", "A clear one", "Several", "Drift", "Period"]

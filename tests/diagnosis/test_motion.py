@@ -79,6 +79,14 @@ def test_rare_clicks_support_no_claim():
     assert list(found.arms) == ["pulls", "pull rate", "moves"]
 
 
+def test_a_fall_that_a_log_s_arms_share_is_told_from_a_shift_in_traffic(rng):
+    assert "together they are 0.39 lower from about t = 188" in case("ramp_log.csv").text
+    actions = 1 * (rng.random(1000) < np.linspace(0.05, 0.95, 1000))
+    values = rng.normal(5 * actions)
+    log = Log(Layout("log", {}), ["a", "b"], Timeline(np.arange(1000)), actions, values)
+    assert Described(log).text == "No abrupt change, drift or period was found."
+
+
 def test_months_have_a_period_of_twelve(rng):
     months = pd.date_range("2015-01-01", periods=96, freq="MS")
     values = rng.normal(np.arange(96) / 5 + 6 * (months.month == 12))[:, None]

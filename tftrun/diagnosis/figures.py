@@ -39,10 +39,9 @@ def draw_arms(
 ) -> None:
     """All in one panel, and also each in its own if that one flattens some."""
     findings.stack("series", [_rows(arm, each.means, timeline) for arm, each in arms.items()])
-    findings.stack(
-        "levels", [_broken(_rows(arm, each.level, timeline)) for arm, each in arms.items()]
-    )
-    marks = pd.DataFrame([jump for jump in jumps if jump.arm in arms], columns=Jump._fields)
+    lines = [_broken(_rows(arm, each.level, timeline)) for arm, each in arms.items()]
+    findings.stack("levels", lines)
+    marks = pd.DataFrame(jumps, columns=Jump._fields)
     findings.table("jumps", marks.assign(time=_times(marks.position.to_numpy(float), timeline)))
 
     layers = [
@@ -61,9 +60,8 @@ def draw_arms(
     caption = f"Each arm's {faint} (thin) and its fitted level, less any cycles (thick)."
     if len(marks):
         caption += " A marker starts each new level."
-    if any(
-        each.means.values.min() < low or each.means.values.max() > high for each in arms.values()
-    ):
+    means = np.concatenate([each.means.values for each in arms.values()])
+    if means.min() < low or means.max() > high:
         caption += " Outliers run off the scale."
     limits = (low / 1.3, high * 1.3) if is_logarithmic else _with_margins(low, high)
     overlay = panel.model_copy(update={"ylim": limits, "log": "y" if is_logarithmic else ""})
