@@ -1,6 +1,7 @@
 """Diagnoses a file or a frame. The command line goes through it too."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from tftrun.study.session import Session
 
 _STUDY = "diagnose"
 """A diagnosis is stored as a study of this name."""
+_ENV_PREFIX = re.compile(rf"\benv\.(?=({'|'.join(ENV_KEYS)})\b)")
 
 
 def diagnose(
@@ -74,7 +76,8 @@ def diagnose(
             return carry_out(source, overrides, randomised, learners, Progress())
     except Doubt as doubt:
         arguments = ", ".join(f"{key}={value!r}" for key, value in doubt.settings.items())
-        raise InputError(f"{doubt} To read it so, add {arguments}") from None
+        message = _ENV_PREFIX.sub("", str(doubt))
+        raise InputError(f"{message} To read it so, add {arguments}") from None
 
 
 def carry_out(

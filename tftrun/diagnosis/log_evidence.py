@@ -98,7 +98,7 @@ class LogEvidence:
             return (
                 "The log does not say how its actions were chosen, so the differences between "
                 "its arms may be confounded. Give it a column of propensities or, if the actions "
-                "were drawn at random, add --randomised."
+                "were drawn at random, add --randomised (in Python, randomised=True)."
             )
         arms = zip(self.arms, self.pulls, self.spans, strict=True)
         mismatched = [name for name, pulls, span in arms if _is_mismatched(pulls, span)]

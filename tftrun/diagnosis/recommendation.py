@@ -49,7 +49,7 @@ def _without_a_comparison(evidence: Evidence) -> tuple[str | None, str]:
     left = [evidence.arms[arm] for arm in current_arms(evidence)]
     if len(left) == 1:
         return left[0], f"Only {_named(left[0])} is still on offer, so there is no choice to make."
-    return None, "No arm is recommended, since no two of them can be compared at the end."
+    return None, "No arm is recommended, since no two of those on offer can be compared."
 
 
 def _on_the_leader(evidence: Evidence, standings: Standings, has_learner: bool) -> list[str]:
@@ -93,12 +93,12 @@ def _on_arms_left_out(evidence: Evidence) -> list[str]:
     current = current_arms(evidence)
     judged = contenders(evidence)
     retired = [name for arm, name in enumerate(evidence.arms) if arm not in current]
-    new = [evidence.arms[arm] for arm in current if arm not in judged]
+    rare = [evidence.arms[arm] for arm in current if arm not in judged]
     sentences = []
     if retired and len(current) > 1:
         sentences.append(f"No longer on offer: {first_few(retired)}.")
-    if new:
-        sentences.append(f"Too new to judge: {first_few(new)}.")
+    if rare:
+        sentences.append(f"Too few rewards to judge: {first_few(rare)}.")
     return sentences
 
 

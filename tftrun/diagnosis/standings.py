@@ -13,7 +13,7 @@ GAP_LEVEL = 0.97
 _SHIFT_LEVEL = 0.01
 """With the 3% that the gaps leave, this keeps false winners between equal arms under 5%."""
 _LEAST_REWARDS = 10
-"""An arm that started late and has fewer is too new to judge."""
+"""An arm with fewer is not judged, so that it cannot hold up a decision among the others."""
 _FAST_CYCLES = 10
 """A cycle that fits fewer times is so slow that "now" may be a part of it."""
 
@@ -36,13 +36,8 @@ class Standings(NamedTuple):
 
 
 def contenders(evidence: Evidence) -> list[int]:
-    """The arms that have not retired, and are not too new to judge."""
-    spans = evidence.spans
-    return [
-        arm
-        for arm in current_arms(evidence)
-        if spans[arm].start == 0 or spans[arm].rewards >= _LEAST_REWARDS
-    ]
+    """The arms that have not retired, and have enough rewards to judge."""
+    return [arm for arm in current_arms(evidence) if evidence.spans[arm].rewards >= _LEAST_REWARDS]
 
 
 def find_standings(evidence: Evidence, sign: int, period: float | None) -> Standings:

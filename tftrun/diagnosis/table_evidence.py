@@ -13,7 +13,7 @@ from tftrun.stats.weighted import Weighted
 
 _BLOCKS = 20
 _LONGEST_HOLE = 2
-"""An arm that lacks no more than this many of the last rows has not retired."""
+"""An arm that lacks no more than this many rows at an end has neither started late nor retired."""
 
 
 class TableEvidence:
@@ -93,9 +93,12 @@ def _span(trials: np.ndarray) -> Span:
     rows = np.flatnonzero(trials)
     if not len(rows):
         return Span(0, 0, 0)
-    has_retired = rows[-1] + _LONGEST_HOLE < len(trials) - 1
-    stop = int(rows[-1]) + 1 if has_retired else len(trials)
-    return Span(int(rows[0]), stop, round(trials.sum()))
+    start, stop = int(rows[0]), int(rows[-1]) + 1
+    if start <= _LONGEST_HOLE:
+        start = 0
+    if len(trials) - stop <= _LONGEST_HOLE:
+        stop = len(trials)
+    return Span(start, stop, round(trials.sum()))
 
 
 def _mean_over_time(seen: Weighted) -> Mean:
