@@ -123,13 +123,14 @@ def test_the_order_of_rows_that_share_a_time_changes_nothing():
     standings = [find_standings(log, 1, None) for log in (mixed, grouped)]
     assert standings[0].start == standings[1].start > 0
     assert standings[0].leads[0] == pytest.approx(standings[1].leads[0])
-    assert rounds(grouped, [0, 1], seed=0)[:, 0].mean() == pytest.approx(0, abs=0.15)
+    assert rounds(grouped, [0, 1], seed=0).values[:, 0].mean() == pytest.approx(0, abs=0.15)
 
 
 def test_a_round_lasts_until_it_holds_every_arm_and_gives_each_ones_first_reward():
     actions = np.array([0, 0, 1, 1, 0, 1, 1, 1, 0, 0])
     found = rounds(logged(actions, np.arange(10), np.full(10, 0.5)), [0, 1], seed=0)
-    assert found.tolist() == [[0, 2], [4, 3], [8, 5]]
+    assert found.rows.tolist() == [0, 3, 5]
+    assert found.values.tolist() == [[0, 2], [4, 3], [8, 5]]
 
 
 def test_rejection_undoes_propensities_that_depend_on_the_visitor():
@@ -138,7 +139,7 @@ def test_rejection_undoes_propensities_that_depend_on_the_visitor():
     chances = np.where(is_keen, 0.8, 0.2)
     actions = (rng.random(40_000) < chances).astype(int)
     log = logged(actions, is_keen, np.where(actions, chances, 1 - chances))
-    assert rounds(log, [0, 1], seed=0).mean(axis=0) == pytest.approx([0.5, 0.5], abs=0.025)
+    assert rounds(log, [0, 1], seed=0).values.mean(axis=0) == pytest.approx([0.5, 0.5], abs=0.025)
     assert [log.value(arm).mean for arm in (0, 1)] == pytest.approx([0.5, 0.5], abs=0.015)
 
 

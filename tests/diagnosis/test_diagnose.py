@@ -193,6 +193,17 @@ def test_learners_are_replayed_on_a_log_and_only_its_rewards_are_kept():
     assert len(kept) == pytest.approx(6000 / 3, rel=0.05)  # a round of two arms takes three rows
 
 
+def test_learners_play_the_end_of_a_long_table_without_its_retired_arms(monkeypatch):
+    monkeypatch.setattr("tftrun.diagnosis.trials._MOST_STEPS", 400)
+    values = np.random.default_rng(0).normal([9, 0, 1], 1, (1000, 3))
+    values[500:, 0] = np.nan
+    found = tftrun.diagnose(pd.DataFrame(values, columns=["gone", "b", "c"]), workers=1)
+    kept = pd.read_parquet(found.folder / "studies/diagnose/replayed.parquet")
+    assert np.array_equal(kept, values[600:, 1:])
+    assert found.tables["gains"].time.agg(["min", "max"]).tolist() == [801, 1000]
+    assert "arms=['b', 'c']" in str(found)
+
+
 def test_an_arm_that_has_died_is_never_recommended():
     means = np.column_stack([np.where(np.arange(3000) < 2900, 10, 0), np.full(3000, 5)])
     table = pd.DataFrame(np.random.default_rng(0).normal(means), columns=["a", "b"])

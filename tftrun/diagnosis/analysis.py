@@ -44,7 +44,7 @@ class Analysis:
             described = thread.submit(motion.describe, data, sign, findings)
             self.trials = try_learners(session, reading, evidence) if tries_learners else Trials()
         self.motion = described.result()
-        add_learners(self.trials.learners, findings)
+        add_learners(self.trials.learners, data.timeline, findings)
 
         self.standings: Standings | None = None
         if not evidence.obstacle and len(contenders(evidence)) > 1:
@@ -139,7 +139,7 @@ def _say_totals(table: Table, sign: int, findings: Findings) -> None:
 
 
 def _next_steps(trials: Trials, recommendation: Recommendation, sign: int) -> list[str]:
-    lines = [trials.remark] if trials.remark else []
+    lines = list(trials.remarks)
     if not trials.learners:
         return lines
     learner = recommendation.learner or trials.learners[0]

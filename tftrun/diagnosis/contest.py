@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 from tftrun.core.types import Array
+from tftrun.data.timeline import Timeline
+from tftrun.diagnosis.figures import axis_times, time_label
 from tftrun.diagnosis.learners import UNTUNED, learner_grids
 from tftrun.report.labels import format_value
 from tftrun.stats.intervals import Estimate, Sample
@@ -18,7 +20,6 @@ from tftrun.study.session import Session
 from tftrun.study.tuning import TUNING_SEEDS
 
 LEAST_STEPS = 200
-_MOST_TUNING_STEPS = 50_000
 _VALUES_A_CELL = 400_000
 """A cell plays about this many of the table's values over all its runs, of which it has 1 to 20."""
 
@@ -26,14 +27,20 @@ _Agents = dict[str, list[str]]
 """The overrides of each agent, by its name."""
 
 
-class Field(NamedTuple):
+class Steps(NamedTuple):
     """A table for learners to play."""
 
-    world: list[str]
-    """The overrides that replay it."""
     arms: list[str]
-    rewards: Array
-    """Steps × arms, with higher being better, and NaN where an arm is unavailable."""
+    rows: np.ndarray
+    """The row of the user's file at which each step starts."""
+    values: Array
+    """Steps × arms, with NaN where an arm is unavailable."""
+
+    def last(self, count: int) -> "Steps":
+        """Without the arms that have retired before these."""
+        values = self.values[-count:]
+        kept = np.flatnonzero(~np.isnan(values).all(axis=0))
+        return Steps([self.arms[arm] for arm in kept], self.rows[-count:], values[:, kept])
 
 
 class Learner(NamedTuple):
@@ -55,16 +62,14 @@ class Learner(NamedTuple):
 class _Halves:
     """Plays agents on either half of a table."""
 
-    def __init__(self, session: Session, field: Field) -> None:
+    def __init__(self, session: Session, world: list[str], steps: Steps) -> None:
         self.session = session
-        self.world = field.world
-        self.half = len(field.rewards) // 2
-        self.tuning_rows = slice(max(self.half - _MOST_TUNING_STEPS, 0), self.half)
-        self.runs = int(np.clip(_VALUES_A_CELL // (self.half * len(field.arms)), 1, 20))
+        self.world = world
+        self.half = len(steps.rows) // 2
+        self.runs = int(np.clip(_VALUES_A_CELL // (self.half * len(steps.arms)), 1, 20))
 
     def tuning_cells(self, grids: _Agents) -> list[Cell]:
-        skip = self.tuning_rows.start
-        earlier = [f"env.skip={skip}", f"steps={self.half - skip}", "points=1"]
+        earlier = [f"steps={self.half}", "points=1"]
         return [
             cell.changed(seed=cell.config.seed + TUNING_SEEDS).tagged(tuning=True)
             for name, grid in grids.items()
@@ -98,12 +103,13 @@ def _setting_of(trial: StoredCell, grid: list[str]) -> list[str]:
     return overrides
 
 
-def hold_contest(session: Session, field: Field) -> list[Learner]:
-    """The learners, the best first."""
-    halves = _Halves(session, field)
-    grids = learner_grids(field.rewards[halves.tuning_rows])
-    fixed_arms = {field.arms[arm]: arm for arm in _fixed_arms(field.rewards, halves.half)}
-    staying = {f"Always {name}": _always(arm, len(field.arms)) for name, arm in fixed_arms.items()}
+def hold_contest(session: Session, world: list[str], steps: Steps, sign: int) -> list[Learner]:
+    """The learners, the best first. `world` has the overrides that replay these steps."""
+    halves = _Halves(session, world, steps)
+    rewards = sign * steps.values
+    grids = learner_grids(rewards[: halves.half])
+    fixed_arms = {steps.arms[arm]: arm for arm in _fixed_arms(rewards, halves.half)}
+    staying = {f"Always {name}": _always(arm, len(steps.arms)) for name, arm in fixed_arms.items()}
 
     # Those that need no tuning play beside it, since `auto` takes as long as all of it.
     first = session.play(halves.test_cells(UNTUNED | staying) + halves.tuning_cells(grids))
@@ -118,9 +124,9 @@ def hold_contest(session: Session, field: Field) -> list[Learner]:
     learners = []
     for cell in sorted(tested.values(), key=lambda cell: -cell.estimate("reward").mean):
         setting = (tuned | UNTUNED)[cell.agent]
-        rewards = cell.sample("reward")
-        gains = {arm: _gain(rewards - fixed[arm].sample("reward")).interval(level) for arm in fixed}
-        curve = _cumulative_gain(cell, next(iter(fixed.values())))
+        earned = cell.sample("reward")
+        gains = {arm: _gain(earned - fixed[arm].sample("reward")).interval(level) for arm in fixed}
+        curve = _cumulative_gain(cell, next(iter(fixed.values())), steps.rows[halves.half :])
         command = halves.test_command(setting)
         learners.append(Learner(cell.agent, " ".join(setting), gains, curve, command))
     return learners
@@ -139,10 +145,10 @@ def _gain(gains: Sample) -> Mean:
     return Mean(float(gains.runs.mean()), float(variance), freedom=2 * (blocks - 1) / 3)
 
 
-def _cumulative_gain(cell: StoredCell, fixed: StoredCell) -> pd.DataFrame:
+def _cumulative_gain(cell: StoredCell, fixed: StoredCell, rows: np.ndarray) -> pd.DataFrame:
     regret = cell.curve("regret")
     gain = fixed.curve("regret")["mean"].to_numpy() - regret["mean"]
-    return regret[["agent", "step"]].assign(gain=gain)
+    return regret[["agent", "step"]].assign(row=rows[regret["step"] - 1], gain=gain)
 
 
 def _fixed_arms(rewards: Array, half: int) -> list[int]:
@@ -166,10 +172,10 @@ def _always(arm: int, arms: int) -> list[str]:
     return ["agent=constant", f"agent.policy=[{','.join(policy)}]"]
 
 
-def add_learners(learners: list[Learner], findings: Findings) -> None:
+def add_learners(learners: list[Learner], timeline: Timeline, findings: Findings) -> None:
     if learners:
         _add_table(learners, findings)
-        _draw_gains(learners, findings)
+        _draw_gains(learners, timeline, findings)
 
 
 def _add_table(learners: list[Learner], findings: Findings) -> None:
@@ -188,14 +194,15 @@ def _add_table(learners: list[Learner], findings: Findings) -> None:
     )
 
 
-def _draw_gains(learners: list[Learner], findings: Findings) -> None:
+def _draw_gains(learners: list[Learner], timeline: Timeline, findings: Findings) -> None:
     arm = next(iter(learners[0].gains))
-    findings.stack("gains", [learner.curve for learner in learners])
-    line = Layer(mark="line", table="gains", x="step", y="gain", by="agent")
+    gains = findings.stack("gains", [learner.curve for learner in learners])
+    gains["time"] = axis_times(timeline.positions[gains.pop("row")], timeline)
+    line = Layer(mark="line", table="gains", x="time", y="gain", by="agent")
     points = Layer(mark="points", table="learners", x="learner", y=f"gain over {arm}", by="learner")
     findings.draw(
         "learners",
         f"What each learner gains over always playing {arm}, on the later half.",
-        Panel(xlabel="Step of the later half", ylabel="Cumulative gain", layers=[line]),
+        Panel(xlabel=time_label(timeline), ylabel="Cumulative gain", layers=[line]),
         Panel(ylabel="Gain a step", layers=[points]),
     )

@@ -16,13 +16,17 @@ from tftrun.data.options import as_overrides
 from tftrun.diagnosis.analysis import Analysis
 from tftrun.diagnosis.reading import ENV_KEYS, RUN_KEYS, read, replay_of
 from tftrun.diagnosis.result import Diagnosis
+from tftrun.runners.capacity import usable_cores
 from tftrun.runners.execute import Progress, Tally
 from tftrun.runners.interrupts import interruptible
+from tftrun.runners.pool import Pool
 from tftrun.store.folder import prepare_folder
 from tftrun.study.session import Session
 
 _STUDY = "diagnose"
 """A diagnosis is stored as a study of this name."""
+_WORKERS = 2
+"""One plays `auto`, and one the rest. More would take memory, and save little time."""
 _ENV_PREFIX = re.compile(rf"\benv\.(?=({'|'.join(ENV_KEYS)})\b)")
 
 
@@ -96,6 +100,8 @@ def carry_out(
     request = Request(words, may_sweep=False)
     shown = portable(reading.file) if reading.file else "FRAME"
     request.words = ["tftrun", "diagnose", shown, *reading.settings, *flags(randomised, learners)]
+    if "workers" not in request.settings:
+        request.runner = Pool(min(_WORKERS, usable_cores()))
     prepare_folder(request.out, [_STUDY])
     with request.runner:
         session = Session(request, progress, Tally(), _STUDY)

@@ -42,14 +42,14 @@ def draw_arms(
     lines = [_broken(_rows(arm, each.level, timeline)) for arm, each in arms.items()]
     findings.stack("levels", lines)
     marks = pd.DataFrame(jumps, columns=Jump._fields)
-    findings.table("jumps", marks.assign(time=_times(marks.position.to_numpy(float), timeline)))
+    findings.table("jumps", marks.assign(time=axis_times(marks.position.to_numpy(float), timeline)))
 
     layers = [
         Layer(mark="faint", table="series", x="time", y="value", z="stretch", by="arm"),
         Layer(mark="line", table="levels", x="time", y="value", by="arm"),
         Layer(mark="points", table="jumps", x="time", y="level", by="arm"),
     ]
-    panel = Panel(xlabel=_time_label(timeline), ylabel=ylabel, layers=layers)
+    panel = Panel(xlabel=time_label(timeline), ylabel=ylabel, layers=layers)
     ranges = {arm: _range(each) for arm, each in arms.items()}
     lows, highs = np.array(list(ranges.values())).T
     low, high = lows.min(), highs.max()
@@ -77,7 +77,7 @@ def draw_arms(
 
 
 def _rows(arm: str, curve: Curve, timeline: Timeline) -> pd.DataFrame:
-    times = _times(curve.times, timeline)
+    times = axis_times(curve.times, timeline)
     return pd.DataFrame(
         {"arm": arm, "time": times, "value": curve.values, "stretch": curve.stretches}
     )
@@ -89,7 +89,7 @@ def _broken(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([rows, ends]).sort_index(kind="stable")
 
 
-def _times(positions: Array, timeline: Timeline) -> np.ndarray:
+def axis_times(positions: Array, timeline: Timeline) -> np.ndarray:
     """Dates, hours of the day, or the numbers of the file."""
     shown = timeline.times if timeline.clock is None else timeline.clock
     times = np.interp(positions, timeline.positions, shown)
@@ -98,7 +98,7 @@ def _times(positions: Array, timeline: Timeline) -> np.ndarray:
     return times / 3600 if timeline.is_time_of_day else times
 
 
-def _time_label(timeline: Timeline) -> str:
+def time_label(timeline: Timeline) -> str:
     if timeline.is_time_of_day:
         return "Hour of the day"
     return "" if timeline.is_dated else timeline.column or "Row"

@@ -74,7 +74,7 @@ def _add_changes_table(arms: list[ArmProfile], findings: Findings) -> None:
     for arm in arms:
         for change, step in zip(arm.changes, arm.movement.steps, strict=True):
             rows.append((*change, "or a drift" if step.is_doubtful else "clear"))
-    table = pd.DataFrame(rows, columns=[*Change._fields, "step"])
+    table = pd.DataFrame(rows, columns=[*Change._fields, "certainty"])
     caption = f"Where each new level starts. Up to {SIGNIFICANCE:.0%} of still files show one."
     findings.table("changes", table.sort_values("row", kind="stable"), caption if rows else None)
 

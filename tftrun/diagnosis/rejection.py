@@ -8,7 +8,7 @@ compared in pairs.
 
 import numpy as np
 
-from tftrun.core.types import Array
+from tftrun.diagnosis.contest import Steps
 from tftrun.diagnosis.log_evidence import LogEvidence
 from tftrun.stats.weighted import Weighted
 
@@ -16,8 +16,8 @@ _THINNED_PULLS = 200
 """Propensities are evened out over this many pulls of an arm at a time."""
 
 
-def rounds(evidence: LogEvidence, arms: list[int], seed: int) -> Array:
-    """Rounds × arms: each arm's first reward in each round, from when all these were on offer."""
+def rounds(evidence: LogEvidence, arms: list[int], seed: int) -> Steps:
+    """Each arm's first reward in each round, from when all these arms were on offer."""
     rng = np.random.default_rng(seed)
     start = max(evidence.spans[arm].start for arm in arms)
     times = evidence.timeline.times
@@ -35,7 +35,7 @@ def rounds(evidence: LogEvidence, arms: list[int], seed: int) -> Array:
 
     starts = _round_starts(places, start, len(times))
     columns = [paid[at.searchsorted(starts)] for at, paid in zip(places, rewards, strict=True)]
-    return np.column_stack(columns)
+    return Steps([evidence.arms[arm] for arm in arms], starts, np.column_stack(columns))
 
 
 def _thinned(pulls: Weighted, rng: np.random.Generator) -> np.ndarray:

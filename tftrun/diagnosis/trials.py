@@ -9,9 +9,8 @@ import pandas as pd
 from tftrun.core.files import portable
 from tftrun.core.types import Array
 from tftrun.data.options import as_overrides
-from tftrun.data.records import Table
-from tftrun.diagnosis.contest import LEAST_STEPS, Field, Learner, hold_contest
-from tftrun.diagnosis.evidence import Evidence, has_too_few_events
+from tftrun.diagnosis.contest import LEAST_STEPS, Learner, Steps, hold_contest
+from tftrun.diagnosis.evidence import Evidence, current_arms, has_too_few_events
 from tftrun.diagnosis.log_evidence import LogEvidence
 from tftrun.diagnosis.reading import Reading, replay_of
 from tftrun.diagnosis.rejection import rounds
@@ -19,6 +18,7 @@ from tftrun.diagnosis.standings import contenders
 from tftrun.store.atomic import write_atomically
 from tftrun.study.session import Session
 
+_MOST_STEPS = 200_000
 _MOST_REREAD = 2_000_000
 """Workers get a copy of a table with more values, which is quicker and smaller to read."""
 
@@ -27,7 +27,8 @@ class Trials(NamedTuple):
     learners: list[Learner] = []
     """The best first."""
     arms: list[str] = []
-    remark: str = ""
+    """Those that are still on offer, for a learner to run on."""
+    remarks: list[str] = []
     """Why none was tried, or what to bear in mind."""
 
 
@@ -36,30 +37,30 @@ def try_learners(session: Session, reading: Reading, evidence: Evidence) -> Tria
     arms = contenders(evidence)
     if evidence.obstacle or len(arms) < 2 or has_too_few_events(evidence):
         return Trials()
-    if isinstance(data, Table) and data.trials is not None:
-        return Trials(remark="No learner was tried, since counts do not show single trials.")
+    if data.layout.shape == "counts":
+        return Trials(remarks=["No learner was tried, since counts do not show single trials."])
 
-    remark = ""
+    remarks = []
     if isinstance(evidence, LogEvidence):
-        names = [data.arms[arm] for arm in arms]
-        values = rounds(evidence, arms, reading.seed)
-        remark = (
-            f"Learners were replayed by rejection, which gave them {len(values):,} steps from "
+        steps = rounds(evidence, arms, reading.seed)
+        remarks.append(
+            f"Learners were replayed by rejection, which gave {len(steps.rows):,} steps from "
             f"{len(data.values):,} rows. That thins their view of the drift, so a longer memory "
             "may suit them better live."
         )
     else:
-        names, values = data.arms, data.values
-    if len(values) < LEAST_STEPS:
-        return Trials(
-            remark=f"No learner was tried: the data give {len(values):,} of the {LEAST_STEPS} "
-            "steps needed."
-        )
+        steps = Steps(data.arms, np.arange(len(data.values)), data.values)
+    if len(steps.rows) < LEAST_STEPS:
+        lack = f"the data give {len(steps.rows):,} of the {LEAST_STEPS} steps needed"
+        return Trials(remarks=[f"No learner was tried: {lack}."])
+    if len(steps.rows) > _MOST_STEPS:
+        steps = steps.last(_MOST_STEPS)
+        remarks.append(f"The learners' two halves are those of the last {_MOST_STEPS:,} steps.")
 
-    is_replayable = reading.file and isinstance(data, Table) and values.size <= _MOST_REREAD
-    world = reading.world if is_replayable else _stored(values, reading, session)
-    field = Field(world, names, values if reading.sign > 0 else -values)
-    return Trials(hold_contest(session, field), names, remark)
+    is_the_file = reading.file and steps.values is data.values and data.values.size <= _MOST_REREAD
+    world = reading.world if is_the_file else _stored(steps.values, reading, session)
+    on_offer = [data.arms[arm] for arm in current_arms(evidence)]
+    return Trials(hold_contest(session, world, steps, reading.sign), on_offer, remarks)
 
 
 def _stored(values: Array, reading: Reading, session: Session) -> list[str]:
