@@ -60,7 +60,7 @@ def movement_of(arm: Observed, arms: int) -> Movement:
 
 
 def _table_arms(table: Table) -> Iterator[Observed]:
-    are_shares = _are_shares(table.values, table.trials)
+    are_shares = holds_shares(table.values, table.trials)
     for index in range(len(table.arms)):
         column = np.ascontiguousarray(table.values[:, index], dtype=float)
         rows = np.flatnonzero(~np.isnan(column))
@@ -70,13 +70,17 @@ def _table_arms(table: Table) -> Iterator[Observed]:
         yield Observed(series, rows, trials, _events(values, trials, are_shares), are_shares)
 
 
-def _logged_arms(log: Log) -> Iterator[Observed]:
-    are_shares = _are_shares(log.values, None)
-    positions = log.timeline.positions
+def rows_by_arm(log: Log) -> list[np.ndarray]:
     order = np.argsort(log.actions.astype(np.min_scalar_type(len(log.arms))), kind="stable")
     ends = np.bincount(log.actions, minlength=len(log.arms)).cumsum()
+    return np.split(order, ends[:-1])
+
+
+def _logged_arms(log: Log) -> Iterator[Observed]:
+    are_shares = holds_shares(log.values, None)
+    positions = log.timeline.positions
     has_ties = bool((positions[1:] == positions[:-1]).any())
-    for rows in np.split(order, ends[:-1]):
+    for rows in rows_by_arm(log):
         series = Series(positions[rows], log.values[rows].astype(float), np.ones(len(rows)))
         trials = series.weights
         events = _events(series.values, trials, are_shares)
@@ -88,8 +92,8 @@ def _logged_arms(log: Log) -> Iterator[Observed]:
         yield Observed(series, rows, trials, events, are_shares)
 
 
-def _are_shares(values: Array, trials: Array | None) -> bool:
-    """A reward for each trial may also be money."""
+def holds_shares(values: Array, trials: Array | None) -> bool:
+    """Whether they are successes over trials. A reward for each trial may also be money."""
     if ((values < 0) | (values > 1)).any():
         return False
     successes = values if trials is None else values * trials

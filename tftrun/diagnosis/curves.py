@@ -62,29 +62,44 @@ def levels_at(times: Array, arm: Observed, movement: Movement, starts: np.ndarra
 
 def curves(arm: Observed, movement: Movement, starts: np.ndarray, is_logged: bool) -> Curves:
     series = arm.series._replace(weights=arm.trials)
-    length = len(series.values)
     width = _values_a_point(arm, movement, is_logged)
-    changes = [step.start for step in movement.steps]
-    edges = np.unique([*starts, *changes, length])
+    edges = np.unique([*starts, *(step.start for step in movement.steps), len(series.values)])
+    pieces = [(start, series.times[start:stop]) for start, stop in pairwise(edges)]
+    firsts = np.concatenate([start + _bins(times, width, is_logged) for start, times in pieces])
+    stretches = starts.searchsorted(firsts, side="right")
+    binned = series.binned(firsts)
+    means = Curve(binned.times, binned.values, stretches)
 
-    bins, level_times, level_values, level_starts = [], [], [], []
+    if is_logged and not (movement.steps or movement.q or movement.slope):
+        # One flat line would compare arms by pulls that fell at different times.
+        level = means
+    elif movement.cycles and movement.q:
+        # The walk takes up what is left of the cycles, which would alias unless it is averaged.
+        walk = np.interp(series.times, movement.levels.times, movement.levels.values)
+        level = means._replace(values=series._replace(values=walk).binned(firsts).values)
+    else:
+        level = _sampled_level(series.times, movement, edges, starts)
+    return Curves(means, level, is_averaged=len(firsts) < arm.trials.sum())
+
+
+def _bins(times: Array, width: float, is_logged: bool) -> np.ndarray:
+    """The first value of each. A log's bins are even in time, since its pulls may not be."""
+    count = max(round(len(times) / width), 1)
+    if is_logged:
+        return np.unique(times.searchsorted(np.linspace(times[0], times[-1], count, False)))
+    return np.arange(count) * len(times) // count
+
+
+def _sampled_level(seen: Array, movement: Movement, edges: np.ndarray, starts: np.ndarray) -> Curve:
+    """With a point on each side of every edge, so that a change is drawn as a step."""
+    times, stretches = [], []
     for start, stop in pairwise(edges):
-        count = max(round((stop - start) / width), 1)
-        bins.append(start + np.arange(count) * (stop - start) // count)
-        points = 2 + _POINTS * (stop - start) // length
-        times = np.linspace(series.times[start], series.times[stop - 1], points)
-        level_times.append(times)
-        level_values.append(np.interp(times, movement.levels.times, movement.levels.values))
-        level_starts.append(np.full(points, start))
-
-    firsts = np.concatenate(bins)
-    means = series.binned(firsts)
-    level_stretches = starts.searchsorted(np.concatenate(level_starts), side="right")
-    return Curves(
-        Curve(means.times, means.values, starts.searchsorted(firsts, side="right")),
-        Curve(np.concatenate(level_times), np.concatenate(level_values), level_stretches),
-        is_averaged=len(firsts) < arm.trials.sum(),
-    )
+        points = 2 + _POINTS * (stop - start) // len(seen)
+        times.append(np.linspace(seen[start], seen[stop - 1], points))
+        stretches.append(np.full(points, starts.searchsorted(start, side="right")))
+    joined = np.concatenate(times)
+    values = np.interp(joined, movement.levels.times, movement.levels.values)
+    return Curve(joined, values, np.concatenate(stretches))
 
 
 def _values_a_point(arm: Observed, movement: Movement, is_logged: bool) -> float:

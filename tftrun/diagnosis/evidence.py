@@ -6,9 +6,8 @@ import numpy as np
 
 from tftrun.core.types import Array
 from tftrun.data.timeline import Timeline
+from tftrun.diagnosis.arms import LEAST_EVENTS
 from tftrun.stats.intervals import Estimate
-
-LEAST_EVENTS = 10
 
 
 class Span(NamedTuple):

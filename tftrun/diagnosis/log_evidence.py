@@ -7,6 +7,7 @@ from scipy.special import chdtrc
 
 from tftrun.core.types import Array
 from tftrun.data.records import Log
+from tftrun.diagnosis.arms import holds_shares, rows_by_arm
 from tftrun.diagnosis.evidence import Span, first_rows_of_times
 from tftrun.diagnosis.wording import first_few
 from tftrun.stats.intervals import Estimate
@@ -14,7 +15,7 @@ from tftrun.stats.means import Mean, difference
 from tftrun.stats.off_policy import doubly_robust, self_normalised
 from tftrun.stats.weighted import Weighted
 
-STRETCHES = 20
+_STRETCHES = 20
 """Without propensities, the arms' shares of the rows are compared over this many."""
 _SHARES_LEVEL = 0.01
 _BLOCK_ROWS = 20
@@ -32,17 +33,14 @@ class LogEvidence:
     def __init__(self, log: Log, randomised: bool) -> None:
         self.arms = log.arms
         self.timeline = log.timeline
-        self._is_binary = bool(np.isin(log.values, (0, 1)).all())
+        self._is_binary = holds_shares(log.values, None)
         ones = round(log.values.sum())
         self.events = min(ones, len(log.values) - ones) if self._is_binary else None
 
         self._knows_chances = randomised or log.propensities is not None
         propensities, self.method = _propensities(log, randomised)
-        by_arm = log.actions.argsort(kind="stable")
-        starts = log.actions[by_arm].searchsorted(np.arange(1, len(log.arms)))
         self.pulls = [
-            Weighted(rows, log.values[rows], 1 / propensities[rows])
-            for rows in np.split(by_arm, starts)
+            Weighted(rows, log.values[rows], 1 / propensities[rows]) for rows in rows_by_arm(log)
         ]
         self.spans = [self._span(pulls) for pulls in self.pulls]
         self.obstacle = self._find_obstacle()
@@ -117,10 +115,10 @@ class LogEvidence:
         return None
 
 
-def stretches(log: Log) -> np.ndarray:
+def _stretches(log: Log) -> np.ndarray:
     """For each row, which of about twenty stretches of whole times it is in."""
     rows = len(log.values)
-    count = int(np.clip(rows // (10 * len(log.arms)), 1, STRETCHES))
+    count = int(np.clip(rows // (10 * len(log.arms)), 1, _STRETCHES))
     starts = first_rows_of_times(log.timeline, np.arange(count) * rows // count)
     return np.repeat(np.arange(len(starts)), np.diff(starts, append=rows))
 
@@ -129,7 +127,7 @@ def _propensities(log: Log, randomised: bool) -> tuple[Array, str]:
     """The log's own, or else the arms' shares of the rows; and what to say of the values."""
     if log.propensities is not None:
         return log.propensities, "Each reward is weighted by the inverse of its propensity."
-    stretch = stretches(log)
+    stretch = _stretches(log)
     counts = np.zeros((stretch[-1] + 1, len(log.arms)))
     np.add.at(counts, (stretch, log.actions), 1)
     if randomised and _shares_change(counts):

@@ -89,7 +89,7 @@ def _add_figures(
     if len(shown) < len(arms):
         note = f" Of {len(arms):,} arms, only the {len(shown)} that end best appear."
     if isinstance(data, Log):
-        note += " Each is of the arm's own pulls, unweighted, whenever those happened."
+        note += " Each is from the arm's own pulls. One with no clear movement has only its means."
     positions = data.timeline.positions
     jumps = [
         Jump(arm.name, positions[change.row - 1], change.after)

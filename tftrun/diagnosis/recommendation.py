@@ -3,9 +3,10 @@
 import math
 from typing import NamedTuple
 
+from tftrun.diagnosis.arms import LEAST_EVENTS
 from tftrun.diagnosis.contest import Learner
 from tftrun.diagnosis.estimates import rows_that_count
-from tftrun.diagnosis.evidence import LEAST_EVENTS, Evidence, current_arms, has_too_few_events
+from tftrun.diagnosis.evidence import Evidence, current_arms, has_too_few_events
 from tftrun.diagnosis.standings import Standings, contenders
 from tftrun.diagnosis.trials import Trials
 from tftrun.diagnosis.wording import first_few

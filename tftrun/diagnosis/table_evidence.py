@@ -6,6 +6,7 @@ import numpy as np
 
 from tftrun.core.types import Array
 from tftrun.data.records import Table
+from tftrun.diagnosis.arms import holds_shares
 from tftrun.diagnosis.evidence import Span
 from tftrun.stats.intervals import Estimate, Sample
 from tftrun.stats.means import Mean, difference
@@ -30,7 +31,7 @@ class TableEvidence:
         self._trials = ~np.isnan(self._columns) if table.trials is None else table.trials.T
         self._weights = np.ones(len(table.values)) if table.trials is None else table.trials.sum(1)
         self.spans = [_span(trials) for trials in self._trials]
-        self.events = self._count_events()
+        self.events = self._count_events() if holds_shares(table.values, table.trials) else None
         self.method = "Intervals allow for neighbouring rows being alike."
         if self._has_counts:
             self.method = f"Each row weighs as much as all its trials. {self.method}"
@@ -78,14 +79,8 @@ class TableEvidence:
         trials = 1 / float((parts**2 / self._trials[arm, rows]).sum())
         return Mean(value, value * (1 - value) / trials, trials=trials)
 
-    def _count_events(self) -> int | None:
-        successes = 0
-        for values, trials in zip(self._columns, self._trials, strict=True):
-            counts = np.nan_to_num(values) * trials
-            is_whole = np.allclose(counts, counts.round(), rtol=0, atol=1e-6)
-            if not is_whole or counts.min() < 0 or (counts > trials).any():
-                return None
-            successes += round(counts.sum())
+    def _count_events(self) -> int:
+        successes = round(np.nansum(self._columns * self._trials))
         return min(successes, round(self._trials.sum()) - successes)
 
 
