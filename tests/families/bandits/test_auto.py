@@ -87,6 +87,14 @@ def test_it_tells_a_jump_from_an_outlier(after, jumps):
     assert agent.means[0] == pytest.approx(after[-1], abs=3)
 
 
+@pytest.mark.parametrize("timeout", [-1e4, -1e12])
+def test_one_wild_reward_does_not_swamp_the_noise(timeout):
+    seen = pulls(np.tile([0.0, 3.0], (300, 1)))
+    agent = taught(TWO_ARMS, [*seen[:200], (0, timeout), *seen[200:]])
+    assert agent.noise_var < 200  # about (100 deviations of 1.8)² over 300 rewards
+    assert agent.means[1] == pytest.approx(3, abs=1.5)
+
+
 def test_two_successes_in_a_row_are_no_jump_where_successes_are_rare():
     rewards = [float(t % 50 < 2) for t in range(100)] + [0, 1, 0, 1]
     agent = taught(TWO_ARMS, [(t % 2, reward) for t, reward in enumerate(rewards)])

@@ -73,6 +73,8 @@ class Auto(Belief):
         is_first = self.counts[arm] == 0
         models.look_back(arm, age)
         jumps.note_value(reward)
+        if not jumps.is_binary:
+            reward = models.tamed(reward)
         if models.knows_noise() and not is_first:
             jumps.add_reward(arm, reward)
         if jumps.is_clear(arm):

@@ -19,6 +19,9 @@ OUTLIER_DEVIATIONS = 3.0
 NOISE_DISCOUNT = 0.999
 """The discount, at each reward, of the evidence about the noise."""
 LEAST_MISMATCHES = 3
+WILD_DEVIATIONS = 100.0
+"""In standard deviations of all rewards so far, once there are `LEAST_TO_TAME` of them."""
+LEAST_TO_TAME = 30
 
 
 @compiled
@@ -101,6 +104,16 @@ class Models:
     def forget(self, arm: int) -> None:
         self.filters.restart(arm, 0.0, FLAT_PRIOR_VAR)
         self.cycles.forget(arm)
+
+    def tamed(self, reward: float) -> float:
+        """Clip a wild reward, such as a timeout, which would swamp the noise for ever after.
+
+        Each one widens the bounds, so a new level that lasts is soon let through.
+        """
+        if self.reward_count < LEAST_TO_TAME or self.reward_var == 0:
+            return reward
+        reach = WILD_DEVIATIONS * math.sqrt(self.reward_var)
+        return min(max(reward, self.reward_mean - reach), self.reward_mean + reach)
 
     def knows_noise(self) -> bool:
         """Whether it has seen enough to call a reward surprising."""
