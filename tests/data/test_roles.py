@@ -210,3 +210,9 @@ def test_three_blanks_at_an_end_are_an_absence_and_fewer_are_holes(missing, expe
     wide = pd.DataFrame({"t": range(8), "a": _x[:8], "b": [None] * 3 + [4, None, 6, None, None]})
     for table in (wide, wide.melt("t").dropna()):
         np.testing.assert_array_equal(read(table, missing=missing).values[:, 1], expected)
+
+
+def test_delta_is_an_arm_beside_alpha():
+    names = ["alpha", "beta", "gamma", "delta"]
+    values = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 4)), columns=names)
+    assert read_frame(values, ReadOptions()).arms == names

@@ -106,6 +106,23 @@ def test_a_late_arm_is_compared_only_with_its_own_times():
     assert winner(log) == 1
 
 
+def test_a_paused_arm_is_compared_from_its_return():
+    rng = np.random.default_rng(0)
+    arms = np.where(np.arange(6000) // 2000 == 1, 2, 3)
+    actions = rng.integers(arms)
+    log = logged(actions, rng.normal(np.array([0, 0, 0.5])[actions] + 3 * (arms == 2)), 1 / arms)
+    assert log.obstacle is None
+    assert [span.start for span in log.spans] == pytest.approx([0, 0, 4000], abs=15)
+    assert winner(log) == 2
+
+
+def test_an_arm_that_is_spared_the_hard_rows_is_not_compared():
+    rng = np.random.default_rng(0)
+    arms = np.where(rng.random(30_000) < 0.08, 2, 3)
+    actions = rng.integers(arms)
+    assert "the log has c" in logged(actions, rng.normal(-150 * (arms == 2)), 1 / arms).obstacle
+
+
 def test_a_log_that_ends_with_one_arm_compares_nothing():
     rng = np.random.default_rng(0)
     log = played(rng, np.full((1000, 2), 0.5), np.where(np.arange(1000) < 700, 0.5, 1))

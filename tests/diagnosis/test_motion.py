@@ -63,8 +63,8 @@ def test_a_step_of_two_deviations_is_listed_with_its_row():
         ("sunspots_flat.csv", 11, "The main period is 11"),
         (CITIES, 24, "The main period is 24 hours"),
         ("overtake.csv", None, "new rises gradually"),
-        ("latency.csv", None, "No abrupt change, drift or period was found."),
-        ("counts_200.csv", None, "No abrupt change, drift or period was found."),
+        ("latency.csv", None, "No abrupt change, gradual drift or period was found."),
+        ("counts_200.csv", None, "No abrupt change, gradual drift or period was found."),
     ],
 )
 def test_files_without_a_change(path, period, words):
@@ -84,7 +84,7 @@ def test_a_fall_that_a_log_s_arms_share_is_told_from_a_shift_in_traffic(rng):
     actions = 1 * (rng.random(1000) < np.linspace(0.05, 0.95, 1000))
     values = rng.normal(5 * actions)
     log = Log(Layout("log", {}), ["a", "b"], Timeline(np.arange(1000)), actions, values)
-    assert Described(log).text == "No abrupt change, drift or period was found."
+    assert Described(log).text == "No abrupt change, gradual drift or period was found."
 
 
 def test_months_have_a_period_of_twelve(rng):

@@ -158,6 +158,7 @@ def test_a_refusal_leaves_the_agent_as_it_was(tmp_path):
         (lambda: agent.update(choice.arm, 1.0), "takes what choose returned"),
         (lambda: agent.choose(available=["a", "z"]), "no arm 'z'"),
         (lambda: agent.choose(available="ab"), "list of arms"),
+        (lambda: agent.choose(available={"a": False, "b": True}), "list of arms"),
         (lambda: agent.choose(available=[]), "at least one"),
     ]:
         with pytest.raises(InputError, match=message):

@@ -176,3 +176,17 @@ def test_what_could_not_be_loaded_is_not_saved():
     with pytest.raises(InputError, match=r"agent.tallies\[0\] holds an object of the class Tally"):
         agent.save("saved")
     assert not Path("saved").exists()
+
+
+def test_saving_goes_through_a_link_and_keeps_the_files_mode():
+    real, link = Path("real.agent"), Path("link.agent")
+    real.touch(0o600)
+    link.symlink_to(real)
+    agent = tftrun.make_agent("agent=ucb", arms=["a", "b"], compile=False)
+    agent.save(link)
+    assert link.is_symlink()
+    assert real.stat().st_mode & 0o777 == 0o600
+    assert tftrun.load_agent(real, compile=False).arms == ("a", "b")
+    for path in (".", "", None):
+        with pytest.raises(tftrun.InputError, match="path of a file"):
+            agent.save(path)

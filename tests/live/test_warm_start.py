@@ -89,3 +89,11 @@ def test_a_tiny_propensity_does_not_overflow_a_weight():
     log = pd.DataFrame({"action": ["a", "b"] * 2, "reward": [0, 0, 0, 1], "propensity": 1e-9})
     agent.warm_start(log)
     assert agent.policy()["b"] == pytest.approx(0.9 + 0.1 / 3)
+
+
+@pytest.mark.parametrize("logged", [["total"], ["shell", "total"]])
+def test_a_log_may_have_one_arm_or_one_that_is_called_total(logged):
+    log = pd.DataFrame({"station": logged * 10}).eval("paid = station == 'total'")
+    agent = make_agent("agent=q_learning agent/explore=greedy", arms=["shell", "total"])
+    agent.warm_start(log, action="station", reward="paid")
+    assert agent.policy() == {"shell": 0, "total": 1}

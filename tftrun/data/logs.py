@@ -18,7 +18,7 @@ def is_log(reading: Reading) -> bool:
     """A long table has one row for most of its arms at most of its times. A log need not."""
     assert reading.arm
     rows = reading.rows
-    if reading.keys["action"] or reading.values.propensity or not reading.time:
+    if reading.has_actions or not reading.time:
         return True
     if len(rows.arms) == 1:
         return False
@@ -42,8 +42,6 @@ def decision_log(reading: Reading) -> Log:
     may_drop = reading.options.missing in ("skip", "unavailable")
     reading.drop(np.isnan(rows.rewards[:, 0]), reading.values.rewards[0], "a number", may_drop)
     rows.forget_unused_arms()
-    if len(rows.arms) < 2:
-        raise ValueError(f"as a log it has no choice, since its only arm is '{rows.arms[0]}'")
     _check_propensities(reading)
     _remark_on_arms(reading)
 

@@ -64,6 +64,8 @@ NOTE = _set("note comment remark description")
 RANK = _set("rank ranking")
 TOTAL = _set("total subtotal sum overall all")
 DERIVED = TOTAL | _set("mean average avg median max min best winner diff difference delta lift")
+GREEK = _set("alpha beta gamma")
+"""Beside these, `delta` is an arm."""
 FLAG = _set("is has")
 
 _CAMEL_HUMP = r"(?<=[a-z])(?=[A-Z])"

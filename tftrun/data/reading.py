@@ -54,11 +54,16 @@ class Reading:
 
         self.rows = self._read_rows(times)
         self._blank_sentinels()
-        drop_totals(self.rows, bool(self.time), self.remarks)
+        drop_totals(self.rows, bool(self.time), self.has_actions, self.remarks)
         self._drop_unplaced_rows()
         if len(self.rows.arms) > MOST_ARMS:
             raise ValueError(f"it has {len(self.rows.arms):,} arms, and the limit is {MOST_ARMS:,}")
         self._check_order()
+
+    @property
+    def has_actions(self) -> bool:
+        """Whether a key or the propensities say that each row is a decision."""
+        return bool(self.keys["action"] or self.values.propensity)
 
     def layout(self, shape: Shape) -> Layout:
         roles: dict[Column | None, Role] = dict.fromkeys(self.time, "time")

@@ -39,9 +39,9 @@ def _summary_text(cells: pd.DataFrame, row: int) -> str | None:
     return text if (cells[filled.index[0]] == text).sum() == 1 else None  # an arm may be `mean`
 
 
-def drop_totals(rows: Rows, has_times: bool, remarks: list[str]) -> None:
+def drop_totals(rows: Rows, has_times: bool, are_decisions: bool, remarks: list[str]) -> None:
     """Those that only the roles show: an arm that is a total, and a sum in the last row."""
-    if rows.rewards.shape[1] == 1 and len(rows.arms) > 1:
+    if rows.rewards.shape[1] == 1 and len(rows.arms) > 1 and not are_decisions:
         is_total = _are_totals(rows)
         if 0 < is_total.sum() < len(is_total):
             totals = [arm for arm, total in zip(rows.arms, is_total, strict=True) if total]

@@ -57,7 +57,7 @@ def _when_offered(evidence: Evidence, arm: int) -> str:
     timeline = evidence.timeline
     limits = []
     if start > 0:
-        limits.append(f"from {timeline.label(start)}")
+        limits.append(f"since {timeline.label(start)}")
     if stop < len(timeline.times):
         limits.append(f"until {timeline.label(stop - 1)}")
     return " ".join(limits)

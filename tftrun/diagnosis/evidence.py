@@ -11,7 +11,7 @@ from tftrun.stats.intervals import Estimate
 
 
 class Span(NamedTuple):
-    """The rows in which an arm was on offer, and how many rewards it has there."""
+    """The last stretch of rows in which an arm was on offer, and how many rewards it has there."""
 
     start: int
     stop: int
@@ -30,7 +30,7 @@ class Evidence(Protocol):
     """How the values are estimated, for a caption."""
 
     def value(self, arm: int) -> Estimate:
-        """What always playing the arm would have paid on average, over its span."""
+        """What always playing the arm would have paid on average, over the rows that offer it."""
 
     def details(self, arm: int) -> dict[str, object]:
         """Further columns for the arm's row in the table of estimates."""

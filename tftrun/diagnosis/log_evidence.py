@@ -20,10 +20,10 @@ _STRETCHES = 20
 _SHARES_LEVEL = 0.01
 _BLOCK_ROWS = 20
 _MOST_BLOCKS = 1000
-_MISSED_PULLS = 12
-"""An arm counts as absent from either end of the log if it misses as many pulls as this there."""
+_MISSED_PULLS = 7
+"""An arm was absent if it misses this many pulls in a row more than chance would make it."""
 _MISMATCH_SCORE = 4
-_MISMATCH_SHARE = 0.1
+_MISMATCH_SHARE = 0.03
 """An arm's weights should sum to its rows. They fail if both of these are passed."""
 
 
@@ -42,8 +42,13 @@ class LogEvidence:
         self.pulls = [
             Weighted(rows, log.values[rows], 1 / propensities[rows]) for rows in rows_by_arm(log)
         ]
-        self.spans = [self._span(pulls) for pulls in self.pulls]
-        self.obstacle = self._find_obstacle()
+        self.spans, self._first_offered = [], []
+        for pulls in self.pulls:
+            offered = self._offered(pulls)
+            start, stop = offered[-1]  # an arm that was paused is compared from its return
+            self.spans.append(Span(start, stop, len(pulls.since(start).rows)))
+            self._first_offered.append(offered[0][0])
+        self.obstacle = self._find_obstacle(log)
 
     def value(self, arm: int) -> Estimate:
         return self_normalised(self.pulls[arm], self._is_binary, self._blocks(arm)).interval()
@@ -73,46 +78,57 @@ class LogEvidence:
         own, *theirs = (self.pulls[each].since(start).shifts(cuts) for each in (arm, *others))
         return np.array([own.less(shifts).scores() for shifts in theirs])
 
-    def _span(self, pulls: Weighted) -> Span:
-        """The whole log, but for a stretch at either end that is too long to be chance."""
+    def _offered(self, pulls: Weighted) -> list[tuple[int, int]]:
+        """The start and stop of each stretch of rows, between absences too long to be chance."""
         times = self.timeline.times
-        start = int(times.searchsorted(times[pulls.rows[0]]))
-        stop = int(times.searchsorted(times[pulls.rows[-1]], side="right"))
-        longest_by_chance = _MISSED_PULLS * pulls.weights.max()
-        if start < longest_by_chance:
-            start = 0
-        if len(times) - stop < longest_by_chance:
-            stop = len(times)
-        return Span(start, stop, len(pulls.rows))
+        absent_from = np.append(0, times.searchsorted(times[pulls.rows], side="right"))
+        absent_until = np.append(times.searchsorted(times[pulls.rows]), len(times))
+        longest_by_chance = (_MISSED_PULLS + math.log(len(pulls.rows))) * pulls.weights.max()
+        is_long = absent_until - absent_from > longest_by_chance
+        starts = np.append(0, absent_until[is_long]).tolist()
+        stops = np.append(absent_from[is_long], len(times)).tolist()
+        return [(start, stop) for start, stop in zip(starts, stops, strict=True) if start < stop]
 
     def _blocks(self, arm: int) -> np.ndarray:
-        start, stop, _ = self.spans[arm]
+        start, stop = self._first_offered[arm], self.spans[arm].stop
         size = max(_BLOCK_ROWS, (stop - start) // _MOST_BLOCKS)
         rows = np.arange(start, max(stop - size, start) + 1, size)
         return np.append(first_rows_of_times(self.timeline, rows), stop)
 
-    def _find_obstacle(self) -> str | None:
+    def _find_obstacle(self, log: Log) -> str | None:
         if not self._knows_chances:
             return (
                 "The log does not say how its actions were chosen, so the differences between "
                 "its arms may be confounded. Give it a column of propensities or, if the actions "
                 "were drawn at random, add --randomised (in Python, randomised=True)."
             )
-        arms = zip(self.arms, self.pulls, self.spans, strict=True)
-        mismatched = [name for name, pulls, span in arms if _is_mismatched(pulls, span)]
-        if mismatched:
+        *_, shared_until, rows = [0, *sorted(span.stop for span in self.spans)]
+        if log.propensities is not None and (fault := self._fault(log.propensities[:shared_until])):
+            return fault
+        if 0 < shared_until < rows:
             return (
-                f"The chances do not match how often the log has {first_few(mismatched)}, so its "
-                "values may be confounded. A propensity must be the chance of the action in its "
-                "own row, and every arm must have had some chance throughout."
-            )
-        *_, next_to_last, last = [0, *sorted(span.stop for span in self.spans)]
-        if 0 < next_to_last < last:
-            return (
-                f"After {self.timeline.label(next_to_last - 1)} the log has only one arm, so it "
+                f"After {self.timeline.label(shared_until - 1)} the log has only one arm, so it "
                 "cannot say which is best now. To compare them until then, remove the later rows."
             )
         return None
+
+    def _fault(self, propensities: Array) -> str | None:
+        """What is wrong with those of the rows that have more than one arm on offer."""
+        if np.count_nonzero(propensities == 1) > len(propensities) / 2:
+            return (
+                "Most of the propensities are 1, so no other arm had a chance in those rows, and "
+                "the differences between the arms may be confounded."
+            )
+        heaviest = max(float(pulls.weights.max()) for pulls in self.pulls)
+        arms = zip(self.arms, self.pulls, self.spans, strict=True)
+        mismatched = [name for name, pulls, span in arms if _is_mismatched(pulls, span, heaviest)]
+        if not mismatched:
+            return None
+        return (
+            f"The propensities do not match how often the log has {first_few(mismatched)}, so its "
+            "values may be confounded. Each must be the chance of the action in its own row, no "
+            "rows may be lost, and every arm must be offered to every kind of row."
+        )
 
 
 def _stretches(log: Log) -> np.ndarray:
@@ -148,10 +164,12 @@ def _shares_change(counts: Array) -> bool:
     return bool(freedom and chdtrc(freedom, statistic) < _SHARES_LEVEL)
 
 
-def _is_mismatched(pulls: Weighted, span: Span) -> bool:
+def _is_mismatched(pulls: Weighted, span: Span, heaviest: float) -> bool:
+    """The error allows for one pull of the log's heaviest weight, which the arm may just lack."""
     rows = span.stop - span.start
-    miss = abs(pulls.weights.sum() - rows)
-    error = math.sqrt(pulls.weights @ (pulls.weights - 1))
+    weights = pulls.since(span.start).weights
+    miss = abs(weights.sum() - rows)
+    error = math.sqrt(weights @ (weights - 1) + heaviest**2)
     return bool(miss > _MISMATCH_SCORE * error and miss > _MISMATCH_SHARE * rows)
 
 

@@ -34,7 +34,7 @@ def sentences(
         yield f"The main period is {main.duration}, in {_listed(sharing, 'and')}."
 
     drifts = any(arm.drifts for arm in described)
-    kinds = {"abrupt change": changes, "drift": drifts, "period": periods}
+    kinds = {"abrupt change": changes, "gradual drift": drifts, "period": periods}
     absent = [kind for kind, found in kinds.items() if not found]
     if not changes and not drifts and (together := _together_sentence(described, data)):
         yield together

@@ -1,7 +1,8 @@
 """The agent that a user's program holds."""
 
+import os
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NoReturn
@@ -164,10 +165,12 @@ class LiveAgent:
         path : str or Path
             Any name will do.
         """
+        if not isinstance(path, str | os.PathLike) or Path(path).is_dir():
+            raise InputError(f"save takes the path of a file, not {path!r}")
         with self._saving:
             with self._lock:
                 state = {"choices": self._choices.state(), "stepper": self._stepper.state()}
-            write_state(Path(path), {"blueprint": self._blueprint.model_dump(), **state})
+            write_state(Path(path).resolve(), {"blueprint": self._blueprint.model_dump(), **state})
 
     def restore(self, choices: dict[str, Any], stepper: dict[str, Any]) -> None:
         # For `load_agent`, on an agent that has just been constructed.
@@ -188,7 +191,7 @@ class LiveAgent:
     def _mask(self, available: Iterable[Arm] | None) -> Mask:
         if available is None:
             return None
-        if isinstance(available, str) or not isinstance(available, Iterable):
+        if isinstance(available, str | Mapping) or not isinstance(available, Iterable):
             raise InputError(f"available must be a list of arms, not {available!r}")
         mask = [False] * len(self.arms)
         for arm in available:

@@ -79,7 +79,8 @@ def _actions_of(names: list[str], arms: Sequence[Arm]) -> np.ndarray:
     actions = {str(arm): action for action, arm in enumerate(arms)}
     for name in names:
         if name not in actions:
-            raise unknown_arm(name, arms)
+            remedy = "leave it out of the data, or list it in arms and never make it available"
+            raise InputError(f"{unknown_arm(name, arms)}. If it has retired, {remedy}")
     return np.array([actions[name] for name in names])
 
 

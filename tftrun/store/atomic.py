@@ -67,6 +67,8 @@ def write_together(files: Iterable[tuple[Path, bytes]]) -> None:
         for path, content in files:
             draft = stack.enter_context(scratch(path))
             with durable(draft) as file:
+                if path.is_file():
+                    shutil.copymode(path, draft)
                 file.write(content)
             drafts.append((draft, path))
         for draft, path in drafts:

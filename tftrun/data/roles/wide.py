@@ -137,6 +137,8 @@ def _ask_about_quantities(arms: list[Column]) -> None:
 def _ask_about_totals(arms: list[Column], keys: Keys) -> None:
     """Those that are only called derived from the others, or only look it."""
     named = _called_derived(arms)
+    if any(column.mentions(names.GREEK) for column in arms):
+        named = [column for column in named if column.words != ("delta",)]
     if named and named != arms:
         raise _doubt_of_arms(named, "may be worked out from the other columns", keys)
     table = _sampled(arms)
