@@ -65,7 +65,7 @@ def judge(frame, truth):
         value, details = evidence.value(arm), evidence.details(arm)
         plain.append(value.low <= true <= value.high)
         robust.append(details["doubly robust_low"] <= true <= details["doubly robust_high"])
-    standings = None if evidence.obstacle else find_standings(evidence, 1, None)
+    standings = None if evidence.obstacle else find_standings(evidence, 1)
     winner = standings.leader if standings and not standings.rivals else -1
     return np.mean(plain), np.mean(robust), winner
 

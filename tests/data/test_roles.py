@@ -216,3 +216,35 @@ def test_delta_is_an_arm_beside_alpha():
     names = ["alpha", "beta", "gamma", "delta"]
     values = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 4)), columns=names)
     assert read_frame(values, ReadOptions()).arms == names
+
+
+def settled(frame):
+    """What the suggested settings read, and those settings."""
+    with pytest.raises(Doubt) as asked:
+        read_frame(frame, ReadOptions())
+    return read_frame(frame, ReadOptions(**asked.value.settings)), asked.value.settings
+
+
+def test_running_totals_are_asked_about_and_give_each_times_counts():
+    days = pd.DataFrame({"day": np.repeat(range(6), 2), "variant": ["a", "b"] * 6})
+    totals = days.assign(visitors=100 * (days.day + 1), conversions=[5, 9] * 6 * (days.day + 1))
+    table, settings = settled(totals)
+    assert settings == {"cumulative": True}
+    assert table.values.tolist() == [[0.05, 0.09]] * 6
+    assert (table.trials == 100).all()
+    assert read_frame(totals, ReadOptions(cumulative=False)).trials[-1, 0] == 600
+
+
+def test_blank_sales_are_taken_for_zeros_and_not_dropped():
+    log, _ = settled(
+        pd.DataFrame({"variant": ["a", "b"] * 20, "revenue": [9.5, None, None, None] * 10})
+    )
+    assert log.values.tolist() == [9.5, 0, 0, 0] * 10
+
+
+def test_segments_are_summed_unless_their_mix_makes_the_gap():
+    cells = pd.DataFrame({"variant": list("aabb"), "device": ["phone", "desk"] * 2})
+    uneven = cells.assign(visitors=[8000, 2000, 2000, 8000], conversions=[160, 200, 30, 640])
+    assert settled(uneven)[1] == {"ignore": ("device",)}
+    even = cells.assign(visitors=5000, conversions=[100, 500, 75, 400])
+    assert read_frame(even, ReadOptions()).values.tolist() == [[0.06, 0.0475]]

@@ -1,6 +1,7 @@
 """Which arm is best now, on logs and tables whose truth is known."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -204,6 +205,31 @@ def test_the_winner_depends_on_neither_order_nor_units(seed, order, unit):
     values = rng.normal(rng.normal(0, 0.3, (80, 4)).cumsum(axis=0))
     found = winner(tabled(-unit * (values[:, order] + 100)), sign=-1)
     assert winner(tabled(values)) == (None if found is None else order[found])
+
+
+@pytest.mark.parametrize("days", [1, 2, 3, 4])
+def test_a_winner_that_has_just_collapsed_is_not_named(days):
+    trials = np.full((90, 2), 5000)
+    rates = np.where(np.arange(90)[:, None] < 90 - days, [0.05, 0.07], [0.05, 0.01])
+    counts = tabled(np.random.default_rng(0).binomial(trials, rates) / trials, trials * 1.0)
+    standings = find_standings(counts, 1)
+    assert (standings.leader, standings.start) == (0, 90 - days)
+
+
+def test_users_who_recur_make_no_false_winners():
+    named, covered = [], []
+    for seed in range(100):
+        rng = np.random.default_rng(seed)
+        users = rng.permutation(np.repeat(np.arange(200), rng.geometric(0.1, 200)))
+        clicks = rng.random(len(users)) < rng.beta(1, 4, 200)[users]
+        frame = pd.DataFrame(
+            {"user_id": users, "variant": np.where(users % 2, "a", "b"), "click": clicks}
+        )
+        log = LogEvidence(read_frame(frame, ReadOptions()), randomised=True)
+        named.append(winner(log) is not None)
+        covered += [covers(log.value(arm), 0.2) for arm in (0, 1)]
+    assert np.mean(named) <= 0.06
+    assert np.mean(covered) == pytest.approx(0.95, abs=0.04)
 
 
 def test_retired_and_brand_new_arms_are_not_contenders():

@@ -123,6 +123,7 @@ def test_the_output_starts_with_the_roles_and_the_direction(capsys):
     assert "wide table" in shape
     assert "east_ms, west_ms, eu_ms" in roles
     assert "env.lower_is_better=true" in direction
+    assert "east_ms sounds like a cost" in case("latency.csv").recommendation["reason"]
     assert case("latency.csv", lower_is_better=True).now["leader"] == "east_ms"
 
 

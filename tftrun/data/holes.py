@@ -47,6 +47,8 @@ def settle_holes(
         places = counted(holes.sum(), "place")
         remarks.append(f"An arm has no value in {places}, and is unavailable there.")
         return values, np.ones(len(values), bool)
+    if missing == "zero":
+        return zeroed(values, holes, remarks), np.ones(len(values), bool)
     if missing == "previous":
         values = np.where(holes, pd.DataFrame(values).ffill().to_numpy(), values)
         filled = holes & ~np.isnan(values)
@@ -65,6 +67,11 @@ def settle_holes(
     return values, ~dropped
 
 
+def zeroed(values: Array, holes: np.ndarray, remarks: list[str]) -> Array:
+    remarks.append(f"It fills {counted(holes.sum(), 'hole')} with 0.")
+    return np.where(holes, 0.0, values)
+
+
 def _doubt(holes: np.ndarray, is_known: np.ndarray, describe: Callable[[int, int], str]) -> Doubt:
     row, arm = np.unravel_index(holes.argmax(), holes.shape)
     holed = holes.any(axis=1)
@@ -75,7 +82,7 @@ def _doubt(holes: np.ndarray, is_known: np.ndarray, describe: Callable[[int, int
         setting = "unavailable"
         reading = "make an arm unavailable where it has no value; env.missing may also be skip"
     cause = describe(int(row), int(arm))
-    return Doubt(cause, {"missing": setting}, f"{reading}, or previous to carry a value forward")
+    return Doubt(cause, {"missing": setting}, f"{reading}, zero or previous")
 
 
 def say_lifetimes(values: Array, arms: list[str], timeline: Timeline, remarks: list[str]) -> None:

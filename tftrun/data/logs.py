@@ -6,12 +6,18 @@ import pandas as pd
 from tftrun.data import names
 from tftrun.data.columns import listed
 from tftrun.data.doubt import Doubt
+from tftrun.data.holes import zeroed
 from tftrun.data.reading import Reading
 from tftrun.data.records import Log
+from tftrun.data.roles.values import is_unit
 from tftrun.data.rows import Rows
 from tftrun.data.times import Times, unfold
 
 _MOSTLY = 0.75
+_MANY_HOLES = 0.2
+_LEAST_UNITS = 10
+_MOSTLY_NEW = 0.95
+"""With more units than this share of the rows, the few that recur do not matter."""
 
 
 def is_log(reading: Reading) -> bool:
@@ -39,8 +45,7 @@ def is_log(reading: Reading) -> bool:
 
 def decision_log(reading: Reading) -> Log:
     rows = reading.rows
-    may_drop = reading.options.missing in ("skip", "unavailable")
-    reading.drop(np.isnan(rows.rewards[:, 0]), reading.values.rewards[0], "a number", may_drop)
+    _settle_holes(reading)
     rows.forget_unused_arms()
     _check_propensities(reading)
     _remark_on_arms(reading)
@@ -52,8 +57,46 @@ def decision_log(reading: Reading) -> Log:
             reading.remarks.append("The rows are grouped by arm, so they count as one time.")
             rows.times = Times(np.ones(len(rows), int))
     propensities = rows.propensities[:, 0] if reading.values.propensity else None
+    units = _units(reading)
     layout, timeline = reading.layout("log"), rows.times.timeline()
-    return Log(layout, rows.arms, timeline, rows.arm_of_row, rows.rewards[:, 0], propensities)
+    rewards = rows.rewards[:, 0]
+    return Log(layout, rows.arms, timeline, rows.arm_of_row, rewards, propensities, units)
+
+
+def _settle_holes(reading: Reading) -> None:
+    """A column of sales that has many blanks and never a 0 leaves out its zeros."""
+    rows, missing, column = reading.rows, reading.options.missing, reading.values.rewards[0]
+    holes = np.isnan(rows.rewards[:, 0])
+    if missing == "zero" and holes.any():
+        rows.rewards = zeroed(rows.rewards, holes[:, None], reading.remarks)
+    elif missing == "error" and holes.mean() > _MANY_HOLES and (rows.rewards[~holes] > 0).all():
+        raise Doubt(
+            f"{column} has no number in {holes.mean():.0%} of the rows, and is never 0",
+            {"missing": "zero"},
+            "take those rows to have paid 0; env.missing=skip leaves them out",
+        )
+    else:
+        reading.drop(holes, column, "a number", may_drop=missing in ("skip", "unavailable"))
+
+
+def _units(reading: Reading) -> np.ndarray | None:
+    """From the coarsest column such as `user_id` whose values recur. Each blank is a unit."""
+    places = reading.source.row_numbers.searchsorted(reading.rows.numbers)
+    found = []
+    for column in filter(is_unit, reading.keys.free):
+        codes, spellings = pd.factorize(column.cells)
+        codes[column.blank] = len(spellings) + np.arange(column.blank.sum())
+        count = np.count_nonzero(np.bincount(codes[places]))
+        if _LEAST_UNITS <= count < _MOSTLY_NEW * len(places):
+            found.append((count, column, codes[places]))
+    if not found:
+        return None
+    count, column, units = min(found, key=lambda each: each[0])
+    reading.remarks.append(
+        f"The rows come from {count:,} values of {column}, so intervals allow for the rows of one "
+        "being alike."
+    )
+    return units
 
 
 def _sort(rows: Rows) -> None:

@@ -46,6 +46,11 @@ MEASURED = (REWARD | EVENT | AMOUNT | RATE) | _set(
 )
 QUANTITY = MEASURED | TRIALS
 """Columns that are named for different quantities are not arms of one bandit."""
+COST = _set(
+    "latency ms delay duration lag wait error err failure fault crash defect timeout cost spend "
+    "loss churn churned bounce bounced unsubscribe unsubscribed complaint refund cpa cpc"
+)
+"""Quantities of which less is usually better."""
 NOT_OBSERVED = _set("past previous prev prior pre expected predicted cumulative cum")
 
 PROPENSITY = _set("propensity pscore")
@@ -70,7 +75,9 @@ FLAG = _set("is has")
 
 _CAMEL_HUMP = r"(?<=[a-z])(?=[A-Z])"
 _SUFFIXES = _set("id name label code number no utc local s sec second ms us ns usd eur")
-_KNOWN = FAILURE | TIME | ARM | SUBJECT | QUANTITY | UNIT | ID | NOTE | RANK | DERIVED | _SUFFIXES
+_KNOWN = (
+    COST | FAILURE | TIME | ARM | SUBJECT | QUANTITY | UNIT | ID | NOTE | RANK | DERIVED | _SUFFIXES
+)
 
 
 def pieces_of(name: str) -> list[str]:
@@ -82,6 +89,10 @@ def words_of(name: str) -> tuple[str, ...]:
     """`uniqueClicks (7d)` has the words "unique" and "click"."""
     without_units = re.sub(r"(?<=\S)\s*[(\[].*", "", name)
     return tuple(_singular(piece.casefold()) for piece in pieces_of(without_units))
+
+
+def suggests_cost(name: str) -> bool:
+    return not COST.isdisjoint(_singular(piece.casefold()) for piece in pieces_of(name))
 
 
 def stem_of(words: tuple[str, ...]) -> tuple[str, ...]:

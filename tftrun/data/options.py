@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-Missing = Literal["error", "skip", "previous", "unavailable"]
+Missing = Literal["error", "skip", "previous", "unavailable", "zero"]
 Decimal = Literal["point", "comma"] | None
 Dates = Literal["day_first", "month_first", "year_first"] | None
 
@@ -30,6 +30,8 @@ class ReadOptions(NamedTuple):
     ignore: tuple[str, ...] | None = None
     columns: tuple[str, ...] | None = None
     """A wide table's arms. A list of one is the same as `reward`."""
+    cumulative: bool | None = None
+    """Whether counts are running totals."""
     decimal: Decimal = None
     dates: Dates = None
     sheet: str | None = None

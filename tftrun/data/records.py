@@ -44,3 +44,5 @@ class Log(NamedTuple):
     values: Array
     propensities: Array | None = None
     """The probability with which each action was drawn, if the file says."""
+    units: np.ndarray | None = None
+    """A code for the user or the session that each row is about, if those recur."""

@@ -70,6 +70,8 @@ def _read(grid: Callable[[str | None, str], Grid], options: ReadOptions, title: 
 def _shaped(reading: Reading) -> Table | Log:
     if reading.values.trials:
         return counts_table(reading)
+    if reading.options.cumulative:
+        raise ValueError("env.cumulative is for counts, which have a column of trials")
     if not reading.arm:
         return wide_table(reading)
     return decision_log(reading) if is_log(reading) else long_table(reading)

@@ -48,9 +48,11 @@ class Analysis:
 
         self.standings: Standings | None = None
         if not evidence.obstacle and len(contenders(evidence)) > 1:
-            self.standings = find_standings(evidence, sign, self.motion.main_period)
+            latest = {change.arm: change.row - 1 for change in self.motion.changes}
+            period = self.motion.main_period
+            self.standings = find_standings(evidence, sign, period, list(latest.values()))
         self.estimates = add_estimates(evidence, self.standings, sign, findings)
-        self.recommendation = recommend(evidence, self.standings, self.trials)
+        self.recommendation = recommend(reading, evidence, self.standings, self.trials)
 
         if isinstance(data, Table):
             _say_totals(data, sign, findings)
@@ -76,7 +78,7 @@ class Analysis:
             *self._printed("estimates"),
             *self._printed("learners"),
             "\n".join(next_steps),
-            "\n".join(details),
+            "\n".join(["Details", *details]),
             *self._printed("arms"),
         ]
         return self._result([each for each in paragraphs if len(each)])

@@ -24,12 +24,12 @@ def add_estimates(
     if not table["offered"].any():
         table = table.drop(columns="offered")
 
-    caption = f"Each arm's mean over all its rows, with a 95% interval. {evidence.method}"
+    caption = f'"Value" is the mean of all rows, with a 95% interval. {evidence.method}'
     if standings:
-        caption += (
-            f' "Behind" is its gap to the first arm '
-            f"{rows_that_count(evidence, standings)}, with a {GAP_LEVEL:.0%} interval."
-        )
+        when = rows_that_count(evidence, standings)
+        now_is = f'"Now" is the mean {when}. ' if standings.start else ""
+        behind_is = f'"Behind" is the gap to the first arm, with a {GAP_LEVEL:.0%} interval.'
+        caption = f"{now_is}{behind_is} {caption}"
     return findings.table("estimates", table.loc[best_first].reset_index(drop=True), caption)
 
 
@@ -42,13 +42,15 @@ def rows_that_count(evidence: Evidence, standings: Standings) -> str:
 
 
 def _row(evidence: Evidence, standings: Standings | None, arm: int) -> dict[str, object]:
-    row = {"arm": evidence.arms[arm], **evidence.value(arm).columns("value")}
-    row |= evidence.details(arm)
-    if standings:
-        if standings.start:
-            row["now"] = standings.values.get(arm, math.nan)
-        row |= standings.leads.get(arm, _NO_GAP).columns("behind")
-    return row | {"offered": _when_offered(evidence, arm)}
+    """The columns that decide come first."""
+    now: dict[str, object] = {}
+    whole = evidence.value(arm).columns("value")
+    if standings and standings.start:
+        now["now"] = standings.values.get(arm, math.nan)
+    behind = standings.leads.get(arm, _NO_GAP).columns("behind") if standings else {}
+    leading = now | behind | whole if now else whole | behind
+    offered = _when_offered(evidence, arm)
+    return {"arm": evidence.arms[arm], **leading, **evidence.details(arm), "offered": offered}
 
 
 def _when_offered(evidence: Evidence, arm: int) -> str:

@@ -44,6 +44,9 @@ class Evidence(Protocol):
     def shift_scores(self, arm: int, others: list[int], start: int, cuts: np.ndarray) -> Array:
         """Others × cuts: by how many standard errors the gap differs across the cut."""
 
+    def sudden_shifts(self, arm: int, others: list[int], start: int) -> list[int]:
+        """The rows from which a gap is far from its past, though too late for a cut to test."""
+
 
 def current_arms(evidence: Evidence) -> list[int]:
     """Those that are still on offer at the end."""

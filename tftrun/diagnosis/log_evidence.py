@@ -12,7 +12,7 @@ from tftrun.diagnosis.evidence import Span, first_rows_of_times
 from tftrun.diagnosis.wording import first_few
 from tftrun.stats.intervals import Estimate
 from tftrun.stats.means import Mean, difference
-from tftrun.stats.off_policy import doubly_robust, self_normalised
+from tftrun.stats.off_policy import clustering, doubly_robust, self_normalised
 from tftrun.stats.weighted import Weighted
 
 _STRETCHES = 20
@@ -37,6 +37,7 @@ class LogEvidence:
         ones = round(log.values.sum())
         self.events = min(ones, len(log.values) - ones) if self._is_binary else None
 
+        self._units = log.units
         self._knows_chances = randomised or log.propensities is not None
         propensities, self.method = _propensities(log, randomised)
         self.pulls = [
@@ -51,15 +52,18 @@ class LogEvidence:
         self.obstacle = self._find_obstacle(log)
 
     def value(self, arm: int) -> Estimate:
-        return self_normalised(self.pulls[arm], self._is_binary, self._blocks(arm)).interval()
+        pulls = self.pulls[arm]
+        mean = self_normalised(pulls, self._is_binary, self._blocks(arm))
+        return mean.widened(*clustering([pulls], self._units)).interval()
 
     def details(self, arm: int) -> dict[str, object]:
         pulls = self.pulls[arm]
         if not self._knows_chances:
             return {"pulls": len(pulls.rows)}
-        robust = doubly_robust(pulls, self._is_binary, self._blocks(arm)).interval()
+        robust = doubly_robust(pulls, self._is_binary, self._blocks(arm))
+        interval = robust.widened(*clustering([pulls], self._units)).interval()
         sizes = {"pulls": len(pulls.rows), "effective size": pulls.effective_size()}
-        return robust.columns("doubly robust") | sizes
+        return interval.columns("doubly robust") | sizes
 
     def mean_since(self, arm: int, start: int) -> float:
         pulls = self.pulls[arm].since(start)
@@ -72,11 +76,20 @@ class LogEvidence:
         means = [self_normalised(pulls, self._is_binary) for pulls in pair]
         if not self._is_binary:
             means = _with_pooled_noise(means, [pulls.effective_size() for pulls in pair])
-        return difference(*(mean.interval(level) for mean in means))
+        widening = clustering(pair, self._units)
+        return difference(*(mean.widened(*widening).interval(level) for mean in means))
 
     def shift_scores(self, arm: int, others: list[int], start: int, cuts: np.ndarray) -> Array:
-        own, *theirs = (self.pulls[each].since(start).shifts(cuts) for each in (arm, *others))
-        return np.array([own.less(shifts).scores() for shifts in theirs])
+        own = self.pulls[arm].since(start)
+        own_shifts = own.shifts(cuts)
+        scores = []
+        for theirs in (self.pulls[other].since(start) for other in others):
+            factor, _ = clustering([own, theirs], self._units)
+            scores.append(own_shifts.less(theirs.shifts(cuts)).scores() / math.sqrt(factor))
+        return np.array(scores)
+
+    def sudden_shifts(self, arm: int, others: list[int], start: int) -> list[int]:
+        return []  # a few pulls show nothing
 
     def _offered(self, pulls: Weighted) -> list[tuple[int, int]]:
         """The start and stop of each stretch of rows, between absences too long to be chance."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from tftrun.data.records import Log, Table
+from tftrun.data.records import Layout, Log, Table
 from tftrun.diagnosis.arms import SIGNIFICANCE, observed_arms
 from tftrun.diagnosis.figures import Jump, draw_arms, draw_spectra
 from tftrun.diagnosis.motion_sentences import how_pulled, sentences
@@ -62,6 +62,8 @@ def _add_arms_table(
         caption += f" Drift q is a variance for each {data.timeline.duration(1)}."
     if "gain" in table:
         caption += f" The best gain, its window in pulls and its RMS error are {how_pulled(data)}."
+    if "SD" in table:
+        caption += " SD is Spectral Drift Entropy, from 0 for a regular cycle to 1 for noise."
     if "tempo" in table:
         caption += " Tempo is pull rate × gain."
     if "persists" in table:
@@ -96,11 +98,18 @@ def _add_figures(
         for arm in leading
         for change in arm.changes
     ]
-    is_counts = isinstance(data, Table) and data.trials is not None
-    ylabel = "Value a trial" if is_counts else "Value"
-    draw_arms(shown, jumps, data.timeline, ylabel, note, findings)
+    draw_arms(shown, jumps, data.timeline, _value_label(data.layout), note, findings)
 
     if periods:
         strongest = list(dict.fromkeys(period.arm for period in periods))[: MOST_LINES // 2]
         spectra = {arm.name: arm.spectrum for arm in arms if arm.spectrum and arm.name in strongest}
         draw_spectra(spectra, [(each.arm, each.steps) for each in periods], data.timeline, findings)
+
+
+def _value_label(layout: Layout) -> str:
+    """Such as "clicks / impressions", if one column has each of those roles."""
+    columns = [
+        name for role in ("reward", "trials") for name, its in layout.roles.items() if its == role
+    ]
+    is_named = len(columns) == (2 if layout.shape == "counts" else 1)
+    return " / ".join(columns) if is_named else "Value"

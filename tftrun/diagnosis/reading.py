@@ -14,6 +14,7 @@ from tftrun.config.request import Request
 from tftrun.core.errors import InputError, suggestion
 from tftrun.data.doubt import Doubt
 from tftrun.data.grid import unused_options
+from tftrun.data.names import suggests_cost
 from tftrun.data.options import ReadOptions
 from tftrun.data.records import Log, Table
 from tftrun.data.shapes import read_data, read_frame
@@ -52,6 +53,15 @@ class Reading(NamedTuple):
     def world(self) -> list[str]:
         """The overrides that replay the file."""
         return [*replay_of(self.file or _FRAME), *self.settings]
+
+    @property
+    def likely_cost(self) -> str | None:
+        """A column of rewards that is named like a cost, although higher is taken as better."""
+        holds_rewards = "arm" if self.data.layout.shape == "wide" else "reward"
+        columns = [name for name, role in self.data.layout.roles.items() if role == holds_rewards]
+        return (
+            columns[0] if self.sign > 0 and columns and all(map(suggests_cost, columns)) else None
+        )
 
     def default_out(self) -> str:
         """A file has one folder however it is edited. A frame is known only by its values."""

@@ -7,6 +7,7 @@ from tftrun.diagnosis.arms import LEAST_EVENTS
 from tftrun.diagnosis.contest import Learner
 from tftrun.diagnosis.estimates import rows_that_count
 from tftrun.diagnosis.evidence import Evidence, current_arms, has_too_few_events
+from tftrun.diagnosis.reading import Reading
 from tftrun.diagnosis.standings import Standings, contenders
 from tftrun.diagnosis.trials import Trials
 from tftrun.diagnosis.wording import first_few
@@ -20,17 +21,24 @@ class Recommendation(NamedTuple):
     reason: str
 
 
-def recommend(evidence: Evidence, standings: Standings | None, trials: Trials) -> Recommendation:
+def recommend(
+    reading: Reading, evidence: Evidence, standings: Standings | None, trials: Trials
+) -> Recommendation:
     learner = next((each for each in trials.learners if each.arms_beaten), None)
     if standings:
         arm = None if standings.rivals else evidence.arms[standings.leader]
         sentences = _on_the_leader(evidence, standings, has_learner=learner is not None)
+        if cost := reading.likely_cost:
+            sentences.append(
+                f"That takes higher as better, but {cost} sounds like a cost. If it is one, all "
+                "this is upside down: add env.lower_is_better=true."
+            )
     else:
         arm, sentence = _without_a_comparison(evidence)
         sentences = [sentence]
     sentences += _on_arms_left_out(evidence)
     if learner:
-        sentences += _on_the_learner(learner)
+        sentences += _on_the_learner(learner, arm)
     elif trials.learners:
         fixed = " or with ".join(map(_named, trials.learners[0].gains))
         sentences.append(f"No learner clearly beats staying with {fixed}.")
@@ -66,9 +74,8 @@ def _on_the_leader(evidence: Evidence, standings: Standings, has_learner: bool) 
     lead = standings.leads[closest]
     when = rows_that_count(evidence, standings)
     if not math.isfinite(lead.low):
-        sentences = [
-            f"No arm is clearly best: there is too little to compare {other} with {leader}."
-        ]
+        lack = f"{when}, there is too little to compare {other} with {leader}"
+        sentences = [f"No arm is clearly best: {lack}."]
     elif standings.rivals:
         sentences = [
             "No arm is clearly best.",
@@ -103,11 +110,13 @@ def _on_arms_left_out(evidence: Evidence) -> list[str]:
     return sentences
 
 
-def _on_the_learner(learner: Learner) -> list[str]:
+def _on_the_learner(learner: Learner, best_now: str | None) -> list[str]:
     beaten = learner.arms_beaten
     gains = [f"{learner.gains[arm]} a step over always playing {_named(arm)}" for arm in beaten]
+    is_insurance = best_now in learner.gains and best_now not in beaten
+    why = "In case the lead changes hands again," if is_insurance else "The lead changes hands, so"
     sentences = [
-        f"The lead changes hands, so deploy the learner {learner.name}.",
+        f"{why} deploy the learner {learner.name}.",
         f"On the later half it gains {', and '.join(gains)}.",
     ]
     for arm in learner.gains.keys() - beaten:

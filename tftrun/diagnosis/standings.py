@@ -1,6 +1,7 @@
 """Which arm is best now: over the latest rows in which the gaps between the arms hold steady."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -40,24 +41,36 @@ def contenders(evidence: Evidence) -> list[int]:
     return [arm for arm in current_arms(evidence) if evidence.spans[arm].rewards >= _LEAST_REWARDS]
 
 
-def find_standings(evidence: Evidence, sign: int, period: float | None) -> Standings:
+def find_standings(
+    evidence: Evidence, sign: int, period: float | None = None, changes: Sequence[int] = ()
+) -> Standings:
     """Start from the rows that all contenders share, and drop those before each shift in a gap.
 
-    A shift that is too small to prove can still reverse the order. So a clear winner that trails in
-    the last quarter of those rows is judged on that quarter.
+    A shift that is too small or too late to prove can still reverse the order. So a clear winner
+    must also lead in the last quarter of those rows, from each row in `changes`, and after any
+    sudden shift. If it does not, the arms are judged from there.
     """
     arms = contenders(evidence)
     standings = _rank(evidence, arms, sign, max(evidence.spans[arm].start for arm in arms))
-    while len(cuts := _cuts(evidence, standings.start, period)):
-        cut = _clearest_shift(evidence, standings, cuts)
-        if cut is not None:
-            standings = _rank(evidence, arms, sign, cut)._replace(have_gaps_moved=True)
-            continue
-        quarter_from = (standings.start + 3 * len(evidence.timeline.times)) / 4
-        last_quarter = _rank(evidence, arms, sign, cuts[abs(cuts - quarter_from).argmin()])
-        if not standings.rivals and last_quarter.leader != standings.leader:
-            return last_quarter._replace(have_gaps_moved=True)
-        break
+    while True:
+        cuts = _cuts(evidence, standings.start, period)
+        changed = np.array([row for row in changes if row > standings.start], int)
+        cut = _clearest_shift(evidence, standings, np.union1d(cuts, changed))
+        if cut is None:
+            break
+        standings = _rank(evidence, arms, sign, cut)._replace(have_gaps_moved=True)
+    if standings.rivals:
+        return standings
+
+    start, leader = standings.start, standings.leader
+    quarter_from = (start + 3 * len(evidence.timeline.times)) / 4
+    checks = sorted(cuts.tolist(), key=lambda cut: abs(cut - quarter_from))[:1]
+    checks += changed.tolist()
+    checks += evidence.sudden_shifts(leader, list(standings.leads), start)
+    for row in sorted(set(checks)):
+        lead = sign * evidence.mean_since(leader, row)
+        if any(sign * evidence.mean_since(arm, row) > lead for arm in standings.leads):
+            return _rank(evidence, arms, sign, row)._replace(have_gaps_moved=True)
     return standings
 
 
@@ -76,7 +89,7 @@ def _rank(evidence: Evidence, arms: list[int], sign: int, start: int) -> Standin
 def _clearest_shift(evidence: Evidence, standings: Standings, cuts: np.ndarray) -> int | None:
     """The cut at which a gap to the leader shifts most, if that is more than chance."""
     others = [arm for arm, lead in standings.leads.items() if not np.isnan(lead.mean)]
-    if not others:
+    if not others or not len(cuts):
         return None
     scores = evidence.shift_scores(standings.leader, others, standings.start, cuts)
     tests = int(np.count_nonzero(scores)) or 1

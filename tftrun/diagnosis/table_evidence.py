@@ -9,7 +9,7 @@ from tftrun.data.records import Table
 from tftrun.diagnosis.arms import holds_shares
 from tftrun.diagnosis.evidence import Span
 from tftrun.stats.intervals import Estimate, Sample
-from tftrun.stats.means import Mean, difference
+from tftrun.stats.means import Mean, difference, overdispersion
 from tftrun.stats.weighted import Weighted
 
 _BLOCKS = 20
@@ -42,7 +42,7 @@ class TableEvidence:
         if self.events is None:
             return observed.interval()
         binomial = self._binomial(arm, seen.rows)
-        return binomial.widened(*_overdispersion(observed, binomial.variance)).interval()
+        return binomial.widened(*overdispersion(observed, binomial.variance)).interval()
 
     def details(self, arm: int) -> dict[str, object]:
         return {"trials" if self._has_counts else "rows": self.spans[arm].rewards}
@@ -59,11 +59,15 @@ class TableEvidence:
         if self.events is None:
             return observed.interval(level)
         shares = [self._binomial(each, gaps.rows) for each in (arm, other)]
-        widening = _overdispersion(observed, sum(each.variance for each in shares))
+        widening = overdispersion(observed, sum(each.variance for each in shares))
         return difference(*(each.widened(*widening).interval(level) for each in shares))
 
     def shift_scores(self, arm: int, others: list[int], start: int, cuts: np.ndarray) -> Array:
         return np.array([self._gaps(arm, other, start).shifts(cuts).scores() for other in others])
+
+    def sudden_shifts(self, arm: int, others: list[int], start: int) -> list[int]:
+        rows = (self._gaps(arm, other, start).outlying_end() for other in others)
+        return [row for row in rows if row is not None]
 
     def _gaps(self, arm: int, other: int, start: int) -> Weighted:
         return self._seen(self._columns[arm] - self._columns[other], start)
@@ -105,15 +109,3 @@ def _mean_over_time(seen: Weighted) -> Mean:
     blocks = [block.mean() for block in np.array_split(terms, min(_BLOCKS, len(terms)))]
     error, count = Sample(np.array([value]), np.array(blocks)).error()
     return Mean(value, error**2, freedom=count - 1)
-
-
-def _overdispersion(observed: Mean, binomial_variance: float) -> tuple[float, float]:
-    """How many times the binomial variance the rows show, and the degrees of freedom of that.
-
-    Only the excess is estimated, so the degrees of freedom are Satterthwaite's.
-    """
-    excess = observed.variance - binomial_variance
-    if excess <= 0 or binomial_variance == 0:
-        return 1.0, math.inf
-    factor = observed.variance / binomial_variance
-    return factor, observed.freedom * (observed.variance / excess) ** 2

@@ -48,6 +48,12 @@ _POINTS_PER_INCH = 72
 _CHARACTER_WIDTH = 0.6
 """Of a typical character, as a share of the font's size."""
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_DATE_FORMATS: dict[str, Any] = {
+    "formats": ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%S.%f"],
+    "zero_formats": ["", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M"],
+    "offset_formats": ["", "%Y", "%Y", "%Y-%m-%d", "%Y-%m-%d", "%Y-%m-%d %H:%M"],
+}
+"""A day names its month, since the corner would give only that of the last tick."""
 _SLANT = 35
 """The degrees by which names on the horizontal axis turn, if they do not fit side by side."""
 
@@ -315,7 +321,8 @@ def _label_axes(canvas: Canvas, layout: _Layout, inches_above: float) -> None:
         _set_log_ticks(axes.yaxis, most=7)
     if isinstance(axes.xaxis.get_major_locator(), AutoDateLocator):
         dates = AutoDateLocator(minticks=3, maxticks=max(6, across // 9))
-        axes.xaxis.set(major_locator=dates, major_formatter=ConciseDateFormatter(dates))
+        labels = ConciseDateFormatter(dates, **_DATE_FORMATS)
+        axes.xaxis.set(major_locator=dates, major_formatter=labels)
     texts = [PLAIN_NUMBERS(tick) for tick in panel.xticks]
     if texts and len(texts) * (max(map(len, texts)) + 1) <= across:
         axes.set_xticks(panel.xticks, texts)

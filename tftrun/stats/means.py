@@ -33,7 +33,19 @@ class Mean(NamedTuple):
     def widened(self, factor: float, freedom: float) -> "Mean":
         """The same estimate with `factor` times the variance."""
         trials = None if self.trials is None else self.trials / factor
-        return Mean(self.value, self.variance * factor, freedom, trials)
+        return Mean(self.value, self.variance * factor, min(self.freedom, freedom), trials)
+
+
+def overdispersion(observed: Mean, independent_variance: float) -> tuple[float, float]:
+    """How many times the variance of independent trials is observed, and its degrees of freedom.
+
+    Only the excess is estimated, so the degrees of freedom are Satterthwaite's.
+    """
+    excess = observed.variance - independent_variance
+    if excess <= 0 or independent_variance == 0:
+        return 1.0, math.inf
+    factor = observed.variance / independent_variance
+    return factor, observed.freedom * (observed.variance / excess) ** 2
 
 
 def share(value: float, variance: float, trials: float) -> Mean:

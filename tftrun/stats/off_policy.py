@@ -4,10 +4,12 @@ A pull that had the propensity p gets the weight w = 1/p. `blocks` are the first
 stretches of time, followed by the end of the last.
 """
 
+import math
+
 import numpy as np
 
 from tftrun.core.types import Array
-from tftrun.stats.means import Mean, share
+from tftrun.stats.means import Mean, overdispersion, share
 from tftrun.stats.weighted import Weighted
 
 _LEAST_MEMORY = 50
@@ -72,3 +74,21 @@ def _scatter(terms: Array, rows: np.ndarray, blocks: np.ndarray) -> float:
     totals = np.bincount(block, terms, len(sizes))
     squares = np.bincount(block, terms**2, len(sizes))
     return max(float(((sizes * squares - totals**2) / np.maximum(sizes - 1, 1)).sum()), 0.0)
+
+
+def clustering(arms: list[Weighted], units: np.ndarray | None) -> tuple[float, float]:
+    """The `overdispersion` of one arm's value, or of the gap between two, where users recur.
+
+    `units` has a code for each row of the log. The rows of one unit are summed before squaring.
+    """
+    if units is None:
+        return 1.0, math.inf
+    errors = [each.weights * (each.rewards - each.mean()) / each.weights.sum() for each in arms]
+    terms = np.concatenate([errors[0], *(-each for each in errors[1:])])
+    _, unit = np.unique(units[np.concatenate([each.rows for each in arms])], return_inverse=True)
+    sums = np.bincount(unit, terms)
+    if len(sums) <= len(arms):
+        return 1.0, 0.0  # which gives no interval
+    freedom = len(sums) - len(arms)
+    clustered = Mean(0.0, float(sums @ sums) * len(sums) / freedom, freedom)
+    return overdispersion(clustered, float(terms @ terms))

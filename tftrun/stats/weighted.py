@@ -1,13 +1,16 @@
 """Rewards that were seen in some of a file's rows, each with a weight."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from tftrun.core.types import Array
 
-_LEAST_ON_A_SIDE = 4.5
-"""The effective sample that each side of a cut needs: five rewards of about equal weight."""
+_LEAST_ROWS = 5
+"""Each side of a cut needs about this effective size."""
+_FAR = 4
+"""In standard errors."""
 _ROUNDING = 1e-9
 
 
@@ -42,6 +45,15 @@ class Weighted(NamedTuple):
         """(Σw)²/Σw², the number of equal weights that would be as precise."""
         return float(self.weights.sum() ** 2 / (self.weights @ self.weights))
 
+    def outlying_end(self) -> int | None:
+        """The first of the last one to four rows, if those stand far apart from all before."""
+        scores = {}
+        for count in range(1, min(_LEAST_ROWS, len(self.rows) - _LEAST_ROWS + 1)):
+            past, latest = self.rewards[:-count], self.rewards[-count:]
+            error = past.std(ddof=1) / math.sqrt(count) + np.finfo(float).eps * abs(past).max()
+            scores[int(self.rows[-count])] = abs(latest.mean() - past.mean()) - _FAR * error
+        return max(scores, key=scores.__getitem__) if max(scores.values(), default=0) > 0 else None
+
     def shifts(self, cuts: np.ndarray) -> Shifts:
         """A side's noise is its own or that of both, whichever is more. So neither an outlier nor
         a stretch without events passes for a shift. A side that is too short gives no evidence."""
@@ -61,7 +73,7 @@ class Weighted(NamedTuple):
             sizes = weight**2 / square
             variances = (noise / (sizes - 1)).sum(axis=0)
         rounding = (_ROUNDING * abs(self.rewards).max()) ** 2 + np.finfo(float).tiny
-        is_testable = (sizes >= _LEAST_ON_A_SIDE).all(axis=0)
+        is_testable = (sizes.round() >= _LEAST_ROWS).all(axis=0)
         return Shifts(
             np.where(is_testable, means[1] - means[0], 0.0),
             np.where(is_testable, np.maximum(variances, rounding), np.inf),

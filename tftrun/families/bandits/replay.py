@@ -94,13 +94,14 @@ class Replay(Bandit):
         propensity: Label | None,
         ignore: tuple[Label, ...] | None,
         columns: tuple[Label, ...] | None,
+        cumulative: bool | None,
         decimal: Decimal,
         dates: Dates,
         sheet: Label | None,
         encoding: str,
     ) -> None:
         roles = time, arm, action, reward, trials, propensity, ignore, columns
-        options = ReadOptions(missing, *roles, decimal, dates, sheet, encoding)
+        options = ReadOptions(missing, *roles, cumulative, decimal, dates, sheet, encoding)
         data = _read_table(path, options)
         self.length = len(data.values) - skip
         if steps > self.length:
