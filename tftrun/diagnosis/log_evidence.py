@@ -166,7 +166,7 @@ def _propensities(log: Log, randomised: bool) -> tuple[Array, str]:
             f"arm's share in one of {len(counts)} stretches of time."
         )
     shares = counts.sum(axis=0) / counts.sum()
-    return shares[log.actions], "Each value is the plain mean of the arm's rewards."
+    return shares[log.actions], "Its rewards are not weighted."
 
 
 def _shares_change(counts: Array) -> bool:
