@@ -50,6 +50,8 @@ class Diagnosis:
         The report's tables, such as "estimates", "learners" and "arms".
     folder : Path
         Where the diagnosis is stored.
+    paragraphs : list of str or DataFrame
+        The text and the tables that are printed, in order.
 
     Examples
     --------
@@ -75,7 +77,7 @@ class Diagnosis:
     paragraphs: list[str | pd.DataFrame] = field(metadata=_NOT_IN_JSON)
 
     def to_dict(self) -> dict[str, Any]:
-        """Return what `--json` prints: all but the tables and the folder. An unbounded end of an
+        """Return what `--json` prints: all but the last three attributes. An unbounded end of an
         interval is None."""
         names = [each.name for each in fields(self) if each.metadata != _NOT_IN_JSON]
         found = {name: getattr(self, name) for name in names}
