@@ -127,6 +127,15 @@ def test_the_output_starts_with_the_roles_and_the_direction(capsys):
     assert case("latency.csv", lower_is_better=True).now["leader"] == "east_ms"
 
 
+def test_a_name_cannot_colour_the_terminal(capsys):
+    pd.read_csv(CASES / "step_2sd.csv").rename(columns={"A": "\x1b[31mA"}).to_csv(
+        "red.csv", index=False
+    )
+    said = diagnose(capsys, "red.csv")
+    assert "\x1b" not in said
+    assert r"Play \x1b[31mA." in said
+
+
 def test_one_series_is_described():
     found = tftrun.diagnose(pd.read_csv(CASES / "weekly_gaps.csv")[["date", "A"]])
     assert (found.shape, found.recommendation["arm"]) == ("series", None)

@@ -1,6 +1,7 @@
 """Say which arm of a table or a log is best now, how the arms drift, and which learner to run."""
 
 import json
+import re
 import shlex
 from argparse import ArgumentParser, Namespace
 
@@ -43,10 +44,15 @@ def main(arguments: Namespace) -> None:
         return
     for paragraph in diagnosis.paragraphs:
         if isinstance(paragraph, str):
-            print(paragraph, end="\n\n")
+            print(*map(_plain, paragraph.split("\n")), sep="\n", end="\n\n")
         else:
-            print_table(list(paragraph), paragraph.to_numpy().tolist())
+            print_table([*map(_plain, paragraph)], paragraph.map(_plain).to_numpy().tolist())
     print(diagnosis.report())
+
+
+def _plain(text: str) -> str:
+    """A name in the file must not move the cursor or colour the terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
 
 
 def _command_that_settles(doubt: Doubt, arguments: Namespace) -> str:

@@ -84,8 +84,9 @@ def _units(reading: Reading) -> np.ndarray | None:
     places = reading.source.row_numbers.searchsorted(reading.rows.numbers)
     found = []
     for column in filter(is_unit, reading.keys.free):
-        codes, spellings = pd.factorize(column.cells)
-        codes[column.blank] = len(spellings) + np.arange(column.blank.sum())
+        ranks = column.cells.rank(method="dense")  # hashing millions of ids takes far more memory
+        codes = ranks.fillna(0).to_numpy(int, copy=True)
+        codes[column.blank] = codes.max() + 1 + np.arange(column.blank.sum())
         count = np.count_nonzero(np.bincount(codes[places]))
         if _LEAST_UNITS <= count < _MOSTLY_NEW * len(places):
             found.append((count, column, codes[places]))
