@@ -79,7 +79,7 @@ def _known_counts(reading: Reading) -> np.ndarray:
 def _ask_about_mixes(reading: Reading, is_known: np.ndarray) -> None:
     """Simpson's paradox: the sums mislead if an arm had more of the segments that pay well."""
     rows = reading.rows
-    places = reading.source.row_numbers.searchsorted(rows.numbers[is_known])
+    places = reading.places()[is_known]
     for column in reading.keys.free:
         if not 1 < column.distinct <= _MOST_SEGMENTS or is_measure(column):
             continue

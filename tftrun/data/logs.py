@@ -81,7 +81,7 @@ def _settle_holes(reading: Reading) -> None:
 
 def _units(reading: Reading) -> np.ndarray | None:
     """From the coarsest column such as `user_id` whose values recur. Each blank is a unit."""
-    places = reading.source.row_numbers.searchsorted(reading.rows.numbers)
+    places = reading.places()
     found = []
     for column in filter(is_unit, reading.keys.free):
         ranks = column.cells.rank(method="dense")  # hashing millions of ids takes far more memory

@@ -38,6 +38,16 @@ class ReadOptions(NamedTuple):
     encoding: str = "utf-8-sig"
 
 
+def as_arguments(settings: Mapping[str, object]) -> str:
+    """These settings, as a Python call takes them."""
+    return ", ".join(f"{key}={value!r}" for key, value in settings.items())
+
+
+def with_python_keys(message: str) -> str:
+    """In a Python call, the keys have no `env.`."""
+    return re.sub(rf"\benv\.(?=({'|'.join(ReadOptions._fields)})\b)", "", message)
+
+
 def as_overrides(settings: Mapping[str, object]) -> list[str]:
     """The `env.key=value` words that Hydra reads as these settings. A shell needs them quoted."""
     return [f"env.{key}={_as_value(value)}" for key, value in settings.items()]

@@ -65,6 +65,10 @@ class Reading:
         """Whether a key or the propensities say that each row is a decision."""
         return bool(self.keys["action"] or self.values.propensity)
 
+    def places(self) -> np.ndarray:
+        """Where each row that is left stands in the source's columns."""
+        return self.source.row_numbers.searchsorted(self.rows.numbers)
+
     def layout(self, shape: Shape) -> Layout:
         roles: dict[Column | None, Role] = dict.fromkeys(self.time, "time")
         roles |= dict.fromkeys(self.values.rewards, "arm" if shape == "wide" else "reward")

@@ -1,7 +1,6 @@
 """Diagnoses a file or a frame. The command line goes through it too."""
 
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from tftrun.config.request import Request
 from tftrun.core.errors import InputError, suggestion
 from tftrun.core.files import portable
 from tftrun.data.doubt import Doubt
-from tftrun.data.options import as_overrides
+from tftrun.data.options import as_arguments, as_overrides, with_python_keys
 from tftrun.diagnosis.analysis import Analysis
 from tftrun.diagnosis.reading import ENV_KEYS, RUN_KEYS, read, replay_of
 from tftrun.diagnosis.result import Diagnosis
@@ -27,7 +26,6 @@ _STUDY = "diagnose"
 """A diagnosis is stored as a study of this name."""
 _WORKERS = 2
 """One plays `auto`, and one the rest. More would take memory, and save little time."""
-_ENV_PREFIX = re.compile(rf"\benv\.(?=({'|'.join(ENV_KEYS)})\b)")
 
 
 def diagnose(
@@ -79,8 +77,7 @@ def diagnose(
         with interruptible(exits=False):
             return carry_out(source, overrides, randomised, learners, Progress())
     except Doubt as doubt:
-        arguments = ", ".join(f"{key}={value!r}" for key, value in doubt.settings.items())
-        message = _ENV_PREFIX.sub("", str(doubt))
+        message, arguments = with_python_keys(str(doubt)), as_arguments(doubt.settings)
         raise InputError(f"{message} To read it so, add {arguments}") from None
 
 

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from tftrun.core.types import Array
+from tftrun.data.holes import lifetimes
 from tftrun.data.records import Table
 from tftrun.diagnosis.arms import holds_shares
 from tftrun.diagnosis.evidence import Span
@@ -13,8 +14,6 @@ from tftrun.stats.means import Mean, difference, overdispersion
 from tftrun.stats.weighted import Weighted
 
 _BLOCKS = 20
-_LONGEST_HOLE = 2
-"""An arm that lacks no more than this many rows at an end has neither started late nor retired."""
 
 
 class TableEvidence:
@@ -30,14 +29,14 @@ class TableEvidence:
         self._has_counts = table.trials is not None
         self._trials = ~np.isnan(self._columns) if table.trials is None else table.trials.T
         self._weights = np.ones(len(table.values)) if table.trials is None else table.trials.sum(1)
-        self.spans = [_span(trials) for trials in self._trials]
+        self.spans = _spans(self._trials)
         self.events = self._count_events() if holds_shares(table.values, table.trials) else None
         self.method = "Intervals allow for neighbouring rows being alike."
         if self._has_counts:
             self.method = f"Each row weighs as much as all its trials. {self.method}"
 
     def value(self, arm: int) -> Estimate:
-        seen = self._seen(self._columns[arm], 0)
+        seen = self._seen(self._columns[arm], start=0)
         observed = _mean_over_time(seen)
         if self.events is None:
             return observed.interval()
@@ -48,7 +47,7 @@ class TableEvidence:
         return {"trials" if self._has_counts else "rows": self.spans[arm].rewards}
 
     def mean_since(self, arm: int, start: int) -> float:
-        seen = self._seen(self._columns[arm], start)
+        seen = self._seen(self._columns[arm, start:], start)
         return seen.mean() if len(seen.rows) else math.nan
 
     def gap(self, arm: int, other: int, start: int, level: float) -> Estimate:
@@ -70,11 +69,12 @@ class TableEvidence:
         return [row for row in rows if row is not None]
 
     def _gaps(self, arm: int, other: int, start: int) -> Weighted:
-        return self._seen(self._columns[arm] - self._columns[other], start)
+        return self._seen(self._columns[arm, start:] - self._columns[other, start:], start)
 
     def _seen(self, values: Array, start: int) -> Weighted:
-        rows = start + np.flatnonzero(~np.isnan(values[start:]))
-        return Weighted(rows, values[rows], self._weights[rows])
+        """`values` are those from this row on."""
+        known = np.flatnonzero(~np.isnan(values))
+        return Weighted(start + known, values[known], self._weights[start + known])
 
     def _binomial(self, arm: int, rows: np.ndarray) -> Mean:
         """The arm's share over these rows, if its trials were independent."""
@@ -88,16 +88,13 @@ class TableEvidence:
         return min(successes, round(self._trials.sum()) - successes)
 
 
-def _span(trials: np.ndarray) -> Span:
-    rows = np.flatnonzero(trials)
-    if not len(rows):
-        return Span(0, 0, 0)
-    start, stop = int(rows[0]), int(rows[-1]) + 1
-    if start <= _LONGEST_HOLE:
-        start = 0
-    if len(trials) - stop <= _LONGEST_HOLE:
-        stop = len(trials)
-    return Span(start, stop, round(trials.sum()))
+def _spans(trials: np.ndarray) -> list[Span]:
+    """From arms × rows."""
+    spans = []
+    for is_alive, own_trials in zip(lifetimes(trials.T > 0).T, trials, strict=True):
+        start = int(is_alive.argmax())
+        spans.append(Span(start, start + int(is_alive.sum()), round(own_trials.sum())))
+    return spans
 
 
 def _mean_over_time(seen: Weighted) -> Mean:

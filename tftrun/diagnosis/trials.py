@@ -69,7 +69,6 @@ def _stored(values: Array, reading: Reading, session: Session) -> list[str]:
     columns = [f"a{number}" for number in range(1, values.shape[1] + 1)]
     content = io.BytesIO()
     pd.DataFrame(values, columns=columns).to_parquet(content, index=False, use_dictionary=False)
-    path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, content.getvalue())
 
     keys: dict[str, object] = {"time": False, "columns": columns}

@@ -13,7 +13,7 @@ from tftrun.core.errors import InputError, blaming
 from tftrun.core.types import Array
 from tftrun.core.validation import validate
 from tftrun.data.doubt import Doubt
-from tftrun.data.options import ReadOptions
+from tftrun.data.options import ReadOptions, as_arguments, with_python_keys
 from tftrun.data.records import Log, Table
 from tftrun.data.shapes import read_data, read_frame
 from tftrun.live.choices import Arm, unknown_arm
@@ -34,11 +34,10 @@ def read_history(source: object, keys: Mapping[str, object]) -> Log | Table:
             return read_frame(source, options)
         return read_data(Path(source).expanduser(), options)
     except Doubt as doubt:
-        settings = ", ".join(f"{key}={value!r}" for key, value in doubt.settings.items())
-        cause = str(doubt).replace(" env.", " ").rstrip(".")
-        raise InputError(f"{cause}. Give warm_start {settings}") from None
+        cause = with_python_keys(str(doubt)).rstrip(".")
+        raise InputError(f"{cause}. Give warm_start {as_arguments(doubt.settings)}") from None
     except (ValueError, OSError) as error:
-        raise InputError(str(error).replace(" env.", " ")) from None
+        raise InputError(with_python_keys(str(error))) from None
 
 
 def past_steps(
