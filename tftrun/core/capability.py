@@ -24,6 +24,8 @@ class Declaration(NamedTuple):
     """In the order of definition, which puts the more basic capabilities first."""
     attributes: list[str]
     methods: list[str]
+    inherited: tuple[type, ...]
+    """The capabilities among its ancestors."""
 
 
 _DECLARATIONS: WeakKeyDictionary[type, Declaration] = WeakKeyDictionary()
@@ -66,7 +68,10 @@ def capability(provider: Role, description: str) -> Callable[[Marked], Marked]:
         for base in filter(is_capability, cls.__bases__):
             attributes += declaration(base).attributes
             methods += declaration(base).methods
-        _DECLARATIONS[cls] = Declaration(provider, description, next(_numbers), attributes, methods)
+        inherited = tuple(filter(is_capability, cls.__mro__[1:]))
+        _DECLARATIONS[cls] = Declaration(
+            provider, description, next(_numbers), attributes, methods, inherited
+        )
         return cls
 
     return declare
@@ -88,7 +93,8 @@ def with_inherited(capabilities: Iterable[type]) -> frozenset[type]:
     for each in capabilities:
         if not is_capability(each):
             raise ValueError(f"{each!r} is not a capability; use a Trait, or mark it @capability")
-        found.update(filter(is_capability, each.__mro__))
+        found.add(each)
+        found.update(declaration(each).inherited)
     return frozenset(found)
 
 

@@ -3,10 +3,10 @@
 import copy
 import inspect
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
@@ -29,7 +29,13 @@ RESERVED = ("_target_", "name")
 CLASSES = 96
 """How many are remembered. A user's is imported many times, and holds on to its module."""
 
+_Answer = TypeVar("_Answer")
 _import_built_in = cache(import_class)
+
+
+def _once_per_class(find: Callable[[type], _Answer]) -> Callable[[type], _Answer]:
+    """An edited class is imported anew, and is then another class."""
+    return lru_cache(CLASSES)(find)
 
 
 def part_class(spec: Spec) -> type:
@@ -53,12 +59,14 @@ def default_metrics(part: object) -> list[type]:
     raise InputError(f"{name}'s default_metrics must be a tuple of classes, as in (Mine,)")
 
 
+@_once_per_class
 def arguments(cls: type) -> Mapping[str, inspect.Parameter]:
     """The named arguments of a constructor, and the keys that the engine takes on its behalf."""
     return {**_arguments(cls), **delay_keys(cls)}
 
 
-def delay_keys(cls: type) -> dict[str, inspect.Parameter]:
+@_once_per_class
+def delay_keys(cls: type) -> Mapping[str, inspect.Parameter]:
     """An environment whose constructor has a `delay` or a `batch` of its own keeps that key."""
     own = _arguments(cls)
     if not issubclass(cls, Env):
@@ -66,14 +74,15 @@ def delay_keys(cls: type) -> dict[str, inspect.Parameter]:
     return {name: key for name, key in DELAY_KEYS.items() if name not in own}
 
 
-@lru_cache(CLASSES)
+@_once_per_class
 def _arguments(cls: type) -> Mapping[str, inspect.Parameter]:
     starred = inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD
     found = inspect.signature(cls, eval_str=True).parameters
     return {name: argument for name, argument in found.items() if argument.kind not in starred}
 
 
-def capability_arguments(cls: type) -> dict[str, type]:
+@_once_per_class
+def capability_arguments(cls: type) -> Mapping[str, type]:
     """The arguments that ask for whichever part provides a capability, by being annotated so."""
     return {
         name: argument.annotation
@@ -82,12 +91,14 @@ def capability_arguments(cls: type) -> dict[str, type]:
     }
 
 
-def supplied_arguments(cls: type) -> list[str]:
+@_once_per_class
+def supplied_arguments(cls: type) -> Sequence[str]:
     """The arguments that the engine gives, and YAML does not."""
     return [*sorted(SUPPLIED.intersection(arguments(cls))), *capability_arguments(cls)]
 
 
-def file_keys(cls: type) -> list[str]:
+@_once_per_class
+def file_keys(cls: type) -> Sequence[str]:
     """The keys that name a file to read: those that the constructor annotates as a `Path`."""
     return [name for name, argument in arguments(cls).items() if _is_path(argument.annotation)]
 
@@ -98,8 +109,8 @@ def wrapper_keys(spec: Spec) -> list[str]:
     if not issubclass(cls, Agent):
         return []
     own = arguments(cls)
-    nested = {name: value for name, value in spec.items() if is_spec(value) and name not in own}
-    return sorted(name for name, inner in nested.items() if issubclass(part_class(inner), Wrapper))
+    nested = [name for name, value in spec.items() if name not in own and is_spec(value)]
+    return sorted(name for name in nested if issubclass(part_class(spec[name]), Wrapper))
 
 
 def term_keys(spec: Spec) -> list[str]:
@@ -111,7 +122,8 @@ def term_keys(spec: Spec) -> list[str]:
 
 def parameters(spec: Spec, key: str) -> dict[str, Any]:
     """The spec's parameters, as the constructor takes them. `key` is its place in the config."""
-    values = {name.removeprefix("key_"): value for name, value in _checked(spec, key)}
+    fields = vars(_checked(spec, key))
+    values = {name.removeprefix("key_"): value for name, value in fields.items()}
     return values if is_built_in_spec(spec) else copy.deepcopy(values)  # a user's may change them
 
 
@@ -120,11 +132,13 @@ def canonical(spec: object, key: str) -> Spec:
     if not is_spec(spec):
         raise InputError(f"{key} names no class: its YAML file needs a '_target_'")
     checked = _checked(spec, key)
-    defaults = {name: value for name, value in checked if name not in checked.model_fields_set}
+    given = checked.model_fields_set
+    defaults = {name: value for name, value in vars(checked).items() if name not in given}
     left_out = {name for name, value in defaults.items() if not _survives_json(value)}
     values = checked.model_dump(mode="json", by_alias=True, exclude=left_out)
+    declared = arguments(part_class(spec))
     for name, value in values.items():
-        if is_spec(value) or _is_part_class(arguments(part_class(spec))[name].annotation):
+        if is_spec(value) or _is_part_class(declared[name].annotation):
             values[name] = canonical(value, f"{key}.{name}")
     for name in (*wrapper_keys(spec), *term_keys(spec)):
         values[name] = canonical(spec[name], f"{key}.{name}")
@@ -137,7 +151,7 @@ def _checked(spec: Spec, key: str) -> BaseModel:
     return validate(_model(part_class(spec)), given, key)
 
 
-@lru_cache(CLASSES)
+@_once_per_class
 def _model(cls: type) -> type[BaseModel]:
     """A pydantic model of the keys that the constructor takes from YAML."""
     fields: dict[str, Any] = {}
