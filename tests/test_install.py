@@ -37,7 +37,7 @@ def test_it_runs_and_reports_from_any_folder(route):
     site = Path("site").resolve()
     Path("elsewhere").mkdir()
     away = {"cwd": "elsewhere", "env": os.environ | {"PYTHONPATH": str(site)}}
-    where = "from tftrun.config.catalog import BUILT_IN; print(BUILT_IN)"
+    where = "from tftrun.config.built_in import BUILT_IN; print(BUILT_IN)"
     assert run(sys.executable, "-c", where, **away).strip() == str(site / "tftrun/conf")
     run(site / "bin/tftrun", "runs=3", "steps=20", **away)
     assert Path("elsewhere", run(site / "bin/tftrun", "report", **away).strip()).is_file()

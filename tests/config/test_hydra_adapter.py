@@ -8,7 +8,8 @@ import pytest
 from omegaconf import OmegaConf
 from support import CATALOG, COMPOSER, write
 
-from tftrun.config.catalog import BUILT_IN, Catalog
+from tftrun.config.built_in import BUILT_IN
+from tftrun.config.catalog import Catalog
 from tftrun.config.compose import Composer
 from tftrun.config.hydra_adapter import read_override
 from tftrun.config.request import Request

@@ -2,22 +2,16 @@
 
 import codecs
 import re
-from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
+from collections.abc import Sequence
 from itertools import takewhile
 from pathlib import Path
 
-import yaml
-
-from tftrun.config.trees import specs_within
+from tftrun.config.built_in import BUILT_IN, built_in_files, group_within
 from tftrun.core.errors import InputError, suggestion
 from tftrun.core.files import YAML_SUFFIXES, portable
 from tftrun.store.cell import Config
 from tftrun.store.config_file import AS_PLAYED
 
-_PACKAGE = Path(__file__).resolve().parents[1]
-BUILT_IN = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
-"""A wheel has the folder inside the package, and a checkout has it beside the package."""
 PARTS = ("env", "drift", "agent")
 """The groups of which a cell has one part each."""
 BUILT_IN_GROUPS = (*PARTS, "metrics", "study")
@@ -36,8 +30,9 @@ class Catalog:
 
     def __init__(self, folders: Sequence[str | Path] = (), beside: Sequence[Path] = ()) -> None:
         named = [Path(folder).expanduser().resolve() for folder in folders]
-        self.groups: dict[str, dict[str, Path]] = {}
-        for folder in [BUILT_IN, *named]:
+        self.built_in = built_in_files()
+        self.groups = {group: dict(options) for group, options in self.built_in.groups.items()}
+        for folder in named:
             if not folder.is_dir():
                 raise InputError(f"the config folder {folder} does not exist")
             for path in sorted(folder.rglob("*.yaml")):
@@ -51,14 +46,13 @@ class Catalog:
             self._look_beside(group)
 
     def _add(self, path: Path, folder: Path) -> None:
-        group = path.parent.relative_to(folder)
-        if not group.parts or any(name.startswith(".") for name in group.parts):
-            return  # files at the top, such as config.yaml, are not options
-        options = self.groups.setdefault(group.as_posix(), {})
+        group = group_within(folder, path)
+        if group is None:
+            return
+        options = self.groups.setdefault(group, {})
         if options.setdefault(path.stem, path) != path:
             raise InputError(f"{path} has the name of an existing option; rename it")
-        if folder != BUILT_IN:
-            _check_byte_order_mark(path)
+        _check_byte_order_mark(path)
 
     def _look_beside(self, group: str) -> None:
         if group not in self._looked_for:
@@ -134,28 +128,18 @@ class Catalog:
 
     def is_shipped(self, target: str, key: str, value: object) -> bool:
         """Whether a built-in option gives that class's key this value."""
-        specs = specs_within({str(path): _read(path) for path in self._shipped_files()})
+        specs = self.built_in.specs
         return any(spec["_target_"] == target and spec.get(key) == value for spec in specs)
-
-    @cached_property
-    def shipped_targets(self) -> frozenset[str]:
-        """Every `_target_` of the built-in options. Every command asks, so no YAML is parsed."""
-        text = "\n".join(path.read_text("utf-8") for path in self._shipped_files())
-        return frozenset(re.findall(r"_target_: *([\w.]+)", text))
 
     def shipped_namesakes(self, target: str) -> list[str]:
         """The built-in targets whose class has the same name as this one's."""
         ending = f".{class_name(target)}"
-        return sorted(each for each in self.shipped_targets if each.endswith(ending))
+        return sorted(each for each in self.built_in.targets if each.endswith(ending))
 
     def module_folders(self) -> list[Path]:
         """Classes are imported from the working folder, from an experiment file's, and from in or
         beside a config folder."""
         return [*self._beside, Path.cwd(), *self._named, *(each.parent for each in self._named)]
-
-    def _shipped_files(self) -> Iterator[Path]:
-        for options in self.groups.values():
-            yield from (path for path in options.values() if path.is_relative_to(BUILT_IN))
 
 
 def as_list(option: object) -> list[object]:
@@ -177,8 +161,3 @@ def _check_byte_order_mark(path: Path) -> None:
     text = path.read_bytes()
     if text.startswith(codecs.BOM_UTF8) and b"@package" in text:
         raise InputError(f"{path} starts with a byte-order mark, which hides its @package line")
-
-
-@cache
-def _read(path: Path) -> dict[str, object]:
-    return yaml.safe_load(path.read_bytes())

@@ -4,7 +4,6 @@ Later layers win: the options' files, the experiment file, any `+experiment=` af
 command.
 """
 
-import copy
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -17,7 +16,7 @@ from tftrun.config.class_options import constructor_defaults, constructor_keys
 from tftrun.config.experiment_file import ExperimentFile
 from tftrun.config.hydra_adapter import ConfigLoader, Merged, as_override_value
 from tftrun.config.interpolation import is_read, key_hint, resolve
-from tftrun.config.trees import Tree, find, holder, merge_into, specs_within
+from tftrun.config.trees import Tree, copied, find, holder, merge_into, specs_within
 from tftrun.core.errors import InputError
 from tftrun.engine.parameters import part_class
 from tftrun.engine.source import is_built_in_spec
@@ -76,7 +75,7 @@ class Composer:
         self.variables.update(VARIABLE.findall(repr(cell_keys)))
         tree = dict(draft.tree)
         study = tree.get("study", {})
-        for_cells = {key: copy.deepcopy(study[key]) for key in _FOR_CELLS if key in study}
+        for_cells = {key: copied(study[key]) for key in _FOR_CELLS if key in study}
         if for_cells:
             tree["study"] = {key: study[key] for key in study if key not in for_cells}
         tree = resolve(tree, [key for key in tree if key not in draft.variables], self.now, played)
@@ -94,7 +93,7 @@ class Composer:
     def draft(self, values: Values, added: frozenset[str] = frozenset()) -> Draft:
         options, parts = self.choices(values, added)
         merged = self._merge(options)
-        tree = copy.deepcopy(merged.tree)
+        tree = copied(merged.tree)
         for group, option in options.items():
             if option is None:
                 _remove(tree, group.replace("/", "."))
@@ -102,7 +101,7 @@ class Composer:
             adds = "metrics" in added and "metrics" not in self.file.choices
             tree["metrics"] = self._metrics(options, adds) | tree["metrics"]
         if self.file.study and options.get("study") == self.file.study:
-            tree["study"] = copy.deepcopy(self.file.study_keys) | {"name": self.file.study}
+            tree["study"] = copied(self.file.study_keys) | {"name": self.file.study}
 
         written = {key: path for path, keys in merged.users.items() for key in settings(keys)}
         variables = self._lay_file_over(tree, written, options, parts)
@@ -116,7 +115,7 @@ class Composer:
             sections["hydra"] = self.file.keys.get("hydra")
         for key, value in values.items():
             if not self.catalog.is_group(key):
-                self._assign(tree, key, copy.deepcopy(value), key in added)
+                self._assign(tree, key, copied(value), key in added)
                 written.pop(key, None)
         return Draft(tree, sections, written, variables)
 
@@ -159,7 +158,7 @@ class Composer:
             _remove(tree, key)
             if spec is not None:
                 node, name = holder(tree, key)
-                node[name] = copy.deepcopy(spec)
+                node[name] = copied(spec)
         for group, spec in parts.items():
             keys = settings({group.replace("/", "."): spec})
             is_replaced = tuple(f"{inner.replace('/', '.')}." for inner in chosen_within)
@@ -204,7 +203,7 @@ class Composer:
                         f"metrics.{name} names both {first['_target_']} and {spec['_target_']}; "
                         "give one of them another name"
                     )
-        return copy.deepcopy(metrics)
+        return copied(metrics)
 
     def _merge(self, options: Values) -> Merged:
         """The options' files, merged. Each part records the `name` of its option."""
@@ -277,7 +276,7 @@ class Composer:
     def _refuse_moved_class(self, spec: Spec) -> None:
         """A copy of an earlier version's YAML may name a class by a module that it has left."""
         target = str(spec["_target_"])
-        if not is_built_in_spec(spec) or target in self.catalog.shipped_targets:
+        if not is_built_in_spec(spec) or target in self.catalog.built_in.targets:
             return
         try:
             part_class(spec)

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import yaml
 from omegaconf._utils import get_yaml_loader
 
-from tftrun.config.catalog import BUILT_IN, PARTS, Catalog, class_name
+from tftrun.config.built_in import BUILT_IN
+from tftrun.config.catalog import PARTS, Catalog, class_name
 from tftrun.config.trees import Tree, merge_into, nest
 from tftrun.core.errors import InputError, blaming, suggestion
 from tftrun.core.files import YAML_SUFFIXES, located, portable, yaml_names

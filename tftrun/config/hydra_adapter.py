@@ -12,7 +12,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
-from functools import cache
+from functools import cache, cached_property, lru_cache
 from itertools import count, islice, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple, Optional, Union
@@ -33,14 +33,15 @@ from hydra.version import setbase
 from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import GrammarParseError, OmegaConfBaseException
 
-from tftrun.config.catalog import BUILT_IN, Catalog, class_name
+from tftrun.config.built_in import BUILT_IN, BuiltInFiles
+from tftrun.config.catalog import Catalog, class_name
 from tftrun.config.interpolation import (
     with_each_interpolation,
     with_each_text,
     with_quoted_formula,
 )
 from tftrun.config.sums import sum_file
-from tftrun.config.trees import Tree, merge_into
+from tftrun.config.trees import Tree, copied, merge_into
 from tftrun.core.errors import InputError
 from tftrun.core.files import portable
 
@@ -265,20 +266,41 @@ class _Files(CachingConfigRepository):
         return ConfigResult("user", config_path, config, header, defaults_list=defaults)
 
 
+@lru_cache(maxsize=1)
+def _built_in_merges(files: BuiltInFiles) -> dict[tuple[str, ...], Merged]:
+    """By their choices. Commands that read only this version of the built-in files share them."""
+    return {}
+
+
 class ConfigLoader:
     """Reads the built-in config folder and the user's. It leaves Hydra's global instance alone."""
 
     def __init__(self, catalog: Catalog) -> None:
         setbase("1.3")
-        search_path = create_config_search_path(str(BUILT_IN))
-        for folder in catalog.folders[1:]:
-            search_path.prepend("user", f"file://{folder}", SearchPathQuery(provider="schema"))
         self._catalog = catalog
-        self._loader = ConfigLoaderImpl(search_path)
-        self._files = _Files(self._loader.repository, catalog)
+        has_own_folders = len(catalog.folders) > 1
+        self._merges = {} if has_own_folders else _built_in_merges(catalog.built_in)
+
+    @cached_property
+    def _loader(self) -> ConfigLoaderImpl:
+        search_path = create_config_search_path(str(BUILT_IN))
+        for folder in self._catalog.folders[1:]:
+            search_path.prepend("user", f"file://{folder}", SearchPathQuery(provider="schema"))
+        return ConfigLoaderImpl(search_path)
+
+    @cached_property
+    def _files(self) -> _Files:
+        return _Files(self._loader.repository, self._catalog)
 
     def merge(self, choices: Sequence[str]) -> Merged:
         """Each choice is `group=option`. A group that no defaults list names is appended."""
+        key = tuple(choices)
+        if key not in self._merges:
+            self._merges[key] = self._merge_or_refuse(choices)
+        merged = self._merges[key]
+        return merged._replace(tree=copied(merged.tree))
+
+    def _merge_or_refuse(self, choices: Sequence[str]) -> Merged:
         try:
             with warnings.catch_warnings(action="ignore"):
                 return self._merge(choices)

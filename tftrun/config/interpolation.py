@@ -4,7 +4,6 @@ OmegaConf's resolvers are shared by the whole process, where `eval` may be the u
 formulas are handed to it under another name.
 """
 
-import copy
 import re
 from collections.abc import Callable, Iterable, Mapping
 from contextvars import ContextVar
@@ -15,7 +14,7 @@ from typing import Any
 from omegaconf import Container, DictConfig, Node, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from tftrun.config.trees import Tree, holder, leaves
+from tftrun.config.trees import Tree, copied, holder, leaves
 from tftrun.core.errors import InputError, suggestion
 
 UNRESOLVED = re.compile(r"\$\{|\?\?\?")
@@ -91,7 +90,7 @@ def resolve(
 
     `played` has the values that other keys are to see, where those are not the tree's own.
     """
-    wanted = {key: copy.deepcopy(tree[key]) for key in keys if key in tree}
+    wanted = {key: copied(tree[key]) for key in keys if key in tree}
     unresolved = [key for key, value in wanted.items() if UNRESOLVED.search(repr(value))]
     if not unresolved:
         return wanted

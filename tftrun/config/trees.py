@@ -1,6 +1,5 @@
 """Configs as plain dicts and lists."""
 
-import copy
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -8,6 +7,15 @@ from tftrun.store.cell import is_spec
 
 Tree = dict[str, Any]
 """A config as plain dicts and lists. The YAML decides its shape, which is validated later."""
+
+
+def copied(value: Any) -> Any:
+    """A copy of a config's value that shares no dict or list with it."""
+    if isinstance(value, dict):
+        return {key: copied(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [copied(item) for item in value]
+    return value
 
 
 def find(node: object, path: list[str]) -> object:
@@ -41,7 +49,7 @@ def merge_into(tree: Tree, later: Mapping[str, object]) -> None:
         if isinstance(value, dict) and isinstance(tree.get(key), dict):
             merge_into(tree[key], value)
         else:
-            tree[key] = copy.deepcopy(value)
+            tree[key] = copied(value)
 
 
 def leaves(tree: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from itertools import chain
 from pathlib import Path
 
-from tftrun.config.catalog import BUILT_IN
+from tftrun.config.built_in import BUILT_IN
 from tftrun.config.cells import sweep
 from tftrun.config.request import check_study_keys
 from tftrun.core.errors import InputError, RunError, blame, blaming, suggestion
@@ -14,7 +14,7 @@ from tftrun.report.declaration_checks import check_column, check_declaration
 from tftrun.report.declaration_file import pointing_to, read_section
 from tftrun.report.figure_checks import check_new_figure
 from tftrun.report.scoreboard import TUNED_IN_SAMPLE
-from tftrun.store.cell import TUNING_SUFFIX, Cell, Spec
+from tftrun.store.cell import TUNING_SUFFIX, Cell, Spec, planned_id
 from tftrun.store.declaration import Declaration, StoredDeclaration
 from tftrun.store.findings import Findings
 from tftrun.store.results import Results
@@ -130,10 +130,11 @@ class StudyPlan(Plan):
         """Play all that can be played, and return each grid's choice."""
         failures = self._play(self.known_cells())
         failed_ids = self.session.tally.failures
+        played = {planned_id(cell.entry.id): cell for cell in self.session.stored}
         choices = {}
         for grid in self._grids:
             if not any(trial.id in failed_ids for trial in grid.trials):
-                choices[grid] = grid.best(self.session.stored)
+                choices[grid] = grid.best(played)
         failures += self._play(list(choices.values()))
         self.session.sort_stages(list(self._file.stages))
         if failures:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from tftrun.core.errors import InputError
 from tftrun.report.labels import format_value, is_world
 from tftrun.report.worlds import score_of
-from tftrun.store.cell import TUNING_SUFFIX, Cell, planned_id, settings
+from tftrun.store.cell import TUNING_SUFFIX, Cell, settings
 from tftrun.store.stored_cell import StoredCell
 from tftrun.study.stages import Tune
 
@@ -30,12 +30,11 @@ class Grid:
             self.trials = [_trial(candidate, tune.runs) for candidate in candidates]
             self.candidates = [candidate.tagged(tuned=True) for candidate in candidates]
 
-    def best(self, played: Iterable[StoredCell]) -> Cell:
-        """The first candidate with the lowest loss. `played` must include all the trials."""
+    def best(self, played: Mapping[str, StoredCell]) -> Cell:
+        """The first candidate with the lowest loss. `played` has each trial's result, by its id."""
         if not self.trials:
             return self.candidates[0]
-        cells = {planned_id(cell.entry.id): cell for cell in played}
-        losses = [self._loss(cells[trial.id]) for trial in self.trials]
+        losses = [self._loss(played[trial.id]) for trial in self.trials]
         return self.candidates[losses.index(min(losses))]
 
     def describe(self, choice: Cell) -> dict[str, object]:
