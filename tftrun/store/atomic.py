@@ -3,7 +3,8 @@
 import os
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -12,6 +13,8 @@ from filelock import FileLock
 
 _HEX_DIGIT = "[0-9a-f]"
 _SCRATCH_GLOB = f".*.{_HEX_DIGIT * 32}.partial"
+_FLUSHING_THREADS = 8
+_FLUSHING_MODE = os.O_RDWR if os.name == "nt" else os.O_RDONLY
 
 
 @contextmanager
@@ -28,13 +31,21 @@ def scratch(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     name = path.with_name(f".{path.name}.{uuid.uuid4().hex}.partial")
     try:
-        yield name
-    except OSError as error:
-        if error.errno and not error.filename:  # as when the disk is full
-            error.filename = str(path)
-        raise
+        with _naming(path):
+            yield name
     finally:
         _remove(name)
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    """Put the path into an error that names no file, as when the disk is full."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno and not error.filename:
+            error.filename = str(path)
+        raise
 
 
 def clear_scratch(*folders: Path) -> None:
@@ -58,6 +69,23 @@ def durable(path: Path) -> Iterator[BinaryIO]:
         yield file
         file.flush()
         os.fsync(file.fileno())
+
+
+def flush_together(paths: Sequence[Path]) -> None:
+    """Flush written files to the disk, which serves many waiting threads as quickly as one."""
+    shares = [paths[first::_FLUSHING_THREADS] for first in range(_FLUSHING_THREADS)]
+    with ThreadPoolExecutor(_FLUSHING_THREADS) as threads:
+        list(threads.map(_flush_in_turn, filter(None, shares)))
+
+
+def _flush_in_turn(paths: Iterable[Path]) -> None:
+    for path in paths:
+        with _naming(path):
+            descriptor = os.open(path, _FLUSHING_MODE)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
 
 
 def write_together(files: Iterable[tuple[Path, bytes]]) -> None:

@@ -95,9 +95,9 @@ class Tags(BaseModel):
     converted: dict[str, float] = {}
     """The keys that were put into the world's units, with the defaults that they came from."""
 
-    def tags(self) -> "Tags":
-        """A copy of these fields alone, without those of a subclass."""
-        return Tags(**self.model_dump(include=set(Tags.model_fields)))
+    def tag_values(self) -> dict[str, Any]:
+        """These fields alone, without those of a subclass."""
+        return {name: getattr(self, name) for name in _TAG_NAMES}
 
     def agent_name(self, settings: Mapping[str, object]) -> str:
         return self.names.get("agent", str(settings["agent"]))
@@ -112,6 +112,9 @@ class Tags(BaseModel):
         return " ".join([*self.names.values(), *swept]) or options or cell_id
 
 
+_TAG_NAMES = tuple(Tags.model_fields)
+
+
 class Cell(Tags):
     """A validated config, with a digest of the built-in source and the data files that it names."""
 
@@ -119,12 +122,20 @@ class Cell(Tags):
     fingerprint: Fingerprint
     id: str
     """The name of the cell's folder. If the cell reads inputs, `stored_id` adds a suffix to it."""
+    experiment: str
+    """A digest of the config without `runs`."""
 
     @classmethod
     def of(cls, config: Config, fingerprint: Fingerprint, tags: Tags | None = None) -> "Cell":
         names = [part["name"] for part in (config.env, config.drift, config.agent)]
         cell_id = f"{slug(*names)}-{digest([config.model_dump(), fingerprint])}"
-        return cls(config=config, fingerprint=fingerprint, id=cell_id, **dict(tags or Tags()))
+        return cls(
+            config=config,
+            fingerprint=fingerprint,
+            id=cell_id,
+            experiment=digest(config.model_dump(exclude={"runs"}, exclude_defaults=True)),
+            **(tags or Tags()).tag_values(),
+        )
 
     def tagged(self, **tags: object) -> "Cell":
         """The same cell, with other values for these fields of `Tags`."""
@@ -133,7 +144,7 @@ class Cell(Tags):
     def changed(self, **values: int) -> "Cell":
         """The same parts and tags, with other `runs`, `steps` or `seed`."""
         config = self.config.model_copy(update=values)
-        return Cell.of(config, self.fingerprint, self.tags())
+        return Cell.of(config, self.fingerprint, tags=self)
 
     def stored_id(self, inputs: Sequence[Input]) -> str:
         """The name of the folder that holds the cell as played with these inputs."""
@@ -162,7 +173,7 @@ def nested_specs(roots: Mapping[str, Spec]) -> Iterator[tuple[str, Spec]]:
 
 def role_of(key: str) -> str:
     """The top group of a key: `agent` for both `agent.explore.c` and `agent/explore`."""
-    return re.split(r"[./]", key)[0]
+    return key.partition(".")[0].partition("/")[0]
 
 
 def is_of_world(key: str) -> bool:

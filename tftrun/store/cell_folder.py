@@ -1,10 +1,13 @@
-"""Writes and checks a cell's folder. It appears only once all of its files are complete."""
+"""Writes and checks a cell's folder. It appears only once all of its files are complete.
+
+Its files are flushed to the disk later, with those of other cells, before the manifest lists it.
+A power cut before then may damage it, and it is then played again.
+"""
 
 import math
 import platform
 from collections import defaultdict
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
@@ -18,9 +21,9 @@ from pydantic import BaseModel, model_validator
 from tftrun.core.files import file_digest
 from tftrun.core.types import Array
 from tftrun.stats.intervals import Estimate, Sample, pooled_sample
-from tftrun.store.atomic import durable, locked, scratch
+from tftrun.store.atomic import flush_together, locked, scratch
 from tftrun.store.cell import Cell, Input, digest, planned_id
-from tftrun.store.config_file import CONFIG_FILE, config_file
+from tftrun.store.config_file import CONFIG_FILE, config_file, is_written_out
 from tftrun.store.files import (
     FORMAT,
     DamagedError,
@@ -32,6 +35,16 @@ from tftrun.store.files import (
 from tftrun.store.measurements import LOG_COLUMNS, Description, Measurements
 from tftrun.store.migrations import with_description
 from tftrun.store.timing import TIMING_FILE, write_timing
+
+_ESSENTIAL_FILES = (
+    "runs.parquet",
+    "curves.parquet",
+    "traces.parquet",
+    "steps.parquet",
+    CONFIG_FILE,
+    "summary.json",
+)
+"""All but the timing. The summary vouches for the others, so it comes last."""
 
 
 class Statistic(BaseModel):
@@ -109,11 +122,15 @@ def read_summary(folder: Path) -> Summary:
     return summary
 
 
-def _is_intact(out: Path, stored_id: str) -> bool:
+def _intact_summary(folder: Path) -> Summary | None:
+    """The summary of a cell that need not be played again, or else None."""
+    if not is_written_out(folder / CONFIG_FILE):
+        return None
     try:
-        return read_summary(cell_folder(out, stored_id)).id == stored_id
+        summary = read_summary(folder)
     except DamagedError:
-        return False
+        return None
+    return summary if summary.id == folder.name else None
 
 
 class CellIndex:
@@ -128,10 +145,9 @@ class CellIndex:
     def find(self, cell: Cell, are_current: Callable[[list[Input]], bool]) -> str | None:
         """The name of an intact folder that holds this cell with its present inputs, if any."""
         for stored_id in self.versions.get(cell.id, []):
-            with suppress(DamagedError):
-                summary = read_model(cell_folder(self.out, stored_id) / "summary.json", Summary)
-                if are_current(summary.inputs) and _is_intact(self.out, stored_id):
-                    return stored_id
+            summary = _intact_summary(cell_folder(self.out, stored_id))
+            if summary and are_current(summary.inputs):
+                return stored_id
         return None
 
 
@@ -139,32 +155,53 @@ def write_cell(out: Path, cell: Cell, measured: Measurements) -> str:
     """Rename a finished folder into place, and return its name. An intact one is left as it is."""
     folder = cell_folder(out, cell.stored_id(measured.inputs))
     with locked(out), scratch(folder) as draft:
-        if _is_intact(out, folder.name):
+        if _intact_summary(folder):
             return folder.name
         draft.mkdir()
-        tables = {"runs": _runs, "curves": _curves, "traces": _traces}
-        if measured.log:
-            tables["steps"] = _steps
-        checksums = {}
-        for stem, make_table in tables.items():
-            path = draft / f"{stem}.parquet"
-            with durable(path) as file:
-                write_parquet(make_table(measured), file)
-            checksums[stem] = file_digest(path)
-        with durable(draft / "summary.json") as file:
-            file.write(json_bytes(_summary(cell, measured, checksums).model_dump()))
-        with durable(draft / CONFIG_FILE) as file:
-            file.write(config_file(cell.config, measured.inputs))
-        names = [*(f"{stem}.parquet" for stem in tables), CONFIG_FILE]
-        if measured.timing:
-            write_timing(draft, measured.timing)
-            names.append(TIMING_FILE)
-        if folder.is_dir():  # damaged, and it may hold files of the user's too
-            for name in [*names, "summary.json"]:
-                (draft / name).replace(folder / name)
+        _write_files(draft, cell, measured)
+        if folder.is_dir():
+            _repair(folder, draft)
         else:
             draft.rename(folder)
     return folder.name
+
+
+def flush_cells(out: Path, stored_ids: Iterable[str]) -> None:
+    """Make these cells proof against a power cut."""
+    files: list[Path] = []
+    for stored_id in stored_ids:
+        files += _essential_files(cell_folder(out, stored_id))
+    flush_together(files)
+
+
+def _essential_files(folder: Path) -> list[Path]:
+    paths = [folder / name for name in _ESSENTIAL_FILES]
+    return [path for path in paths if path.is_file()]
+
+
+def _write_files(folder: Path, cell: Cell, measured: Measurements) -> None:
+    tables = {"runs": _runs, "curves": _curves, "traces": _traces}
+    if measured.log:
+        tables["steps"] = _steps
+    checksums = {}
+    for stem, make_table in tables.items():
+        path = folder / f"{stem}.parquet"
+        with path.open("wb") as file:
+            write_parquet(make_table(measured), file)
+        checksums[stem] = file_digest(path)
+    summary = _summary(cell, measured, checksums)
+    (folder / "summary.json").write_bytes(json_bytes(summary.model_dump()))
+    (folder / CONFIG_FILE).write_bytes(config_file(cell.config, measured.inputs))
+    if measured.timing:
+        write_timing(folder, measured.timing)
+
+
+def _repair(folder: Path, draft: Path) -> None:
+    """A damaged folder may hold files of the user's too, and the manifest may already list it."""
+    flush_together(_essential_files(draft))
+    for name in (TIMING_FILE, *_ESSENTIAL_FILES):
+        if (draft / name).exists():
+            (draft / name).replace(folder / name)
 
 
 def _summary(cell: Cell, measured: Measurements, checksums: dict[str, str]) -> Summary:
@@ -252,10 +289,10 @@ def _with_nulls(values: Array, dtype: type[np.number]) -> pa.Array:
 
 def _step_and_metric(measured: Measurements, repeats: int) -> dict[str, object]:
     """The columns that list every recorded step of every curve, `repeats` times over."""
-    curve_of_row = np.repeat(np.arange(len(measured.curves)), len(measured.steps))
+    curve_of_row = np.repeat(np.arange(len(measured.curves), dtype=np.int32), len(measured.steps))
     return {
         "step": np.tile(measured.steps, len(measured.curves) * repeats),
-        "metric": pa.array(measured.curves).take(np.tile(curve_of_row, repeats)),
+        "metric": pa.DictionaryArray.from_arrays(np.tile(curve_of_row, repeats), measured.curves),
     }
 
 

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import PurePath
+from pathlib import Path, PurePath
+from typing import Any
 
 import yaml
 
@@ -12,9 +13,11 @@ CONFIG_FILE = "config.yaml"
 AS_PLAYED = "as_played"
 """Marks a file that records cells. It may hold a tuning seed, and keys that had no effect."""
 _HEADER = "# To play this cell again, run `tftrun THIS_FILE` from the same working folder.\n"
+_LAST_LINE = f"{AS_PLAYED}: true".encode()
+_SafeDumper: Any = yaml.CSafeDumper if yaml.__with_libyaml__ else yaml.SafeDumper
 
 
-class _Dumper(yaml.SafeDumper):
+class _Dumper(_SafeDumper):
     """Quotes text such as 1e3, which OmegaConf would read as a number, and writes no aliases."""
 
     def ignore_aliases(self, data: object) -> bool:
@@ -48,10 +51,22 @@ def escaped(value: object) -> object:
 
 def config_file(config: Config, inputs: Sequence[Input]) -> bytes:
     tree = {key: escaped(value) for key, value in config.model_dump().items()}
-    tree[AS_PLAYED] = True
     if folders := _import_folders(inputs):
         tree["hydra"] = {"searchpath": folders}
+    tree[AS_PLAYED] = True
     return (_HEADER + as_yaml(tree)).encode()
+
+
+def is_written_out(path: Path) -> bool:
+    """Whether all of a config.yaml reached the disk. A power cut may cut it short, or leave zeros.
+
+    It has no checksum, since the user may edit it.
+    """
+    try:
+        content = path.read_bytes()
+    except OSError:
+        return False
+    return _LAST_LINE in content and b"\0" not in content
 
 
 def _import_folders(inputs: Iterable[Input]) -> list[str]:

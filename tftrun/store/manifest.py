@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from pydantic import BaseModel, model_validator
@@ -85,10 +84,13 @@ def is_ours(out: Path) -> bool:
 
 def current_manifest(out: Path) -> Manifest:
     """A lost manifest starts afresh: the cells are intact, and their commands list them again."""
-    if (out / "manifest.json").exists() and not is_ours(out):
-        raise InputError(f"{out}/manifest.json is not tftrun's; choose another out=")
-    with suppress(DamagedError):
+    try:
         return read_manifest(out)
+    except InputError as error:
+        if (out / "manifest.json").exists() and not is_ours(out):
+            raise InputError(f"{out}/manifest.json is not tftrun's; choose another out=") from None
+        if not isinstance(error, DamagedError):
+            raise
     return Manifest(cells=[], studies=[])
 
 
@@ -102,10 +104,10 @@ def entries(
     for cell in distinct.values():
         entry = Entry(
             id=stored_ids.get(cell.id, cell.id),
-            experiment=digest(cell.config.model_dump(exclude={"runs"}, exclude_defaults=True)),
+            experiment=cell.experiment,
             command=command,
             failure=failures.get(cell.id),
-            **dict(cell.tags()),
+            **cell.tag_values(),
         )
         if cell.id in stored_ids or entry.failure:
             ended.append(entry)

@@ -1,6 +1,7 @@
 """Plays the cells of one sweep, study or diagnosis, and records them in the results folder."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 
 from tftrun.config.cells import sweep
 from tftrun.config.compose import SHARED_KEYS
@@ -11,10 +12,11 @@ from tftrun.core.errors import RunError
 from tftrun.runners.execute import Progress, Tally, execute, reuse
 from tftrun.runners.pacing import Pace
 from tftrun.store.cell import Cell
+from tftrun.store.cell_folder import flush_cells
 from tftrun.store.declaration import StoredDeclaration
 from tftrun.store.findings import Findings
 from tftrun.store.folder import register
-from tftrun.store.manifest import Entry, entries
+from tftrun.store.manifest import Entry, current_manifest, entries
 from tftrun.store.results import Results
 from tftrun.store.stored_cell import StoredCell
 
@@ -117,6 +119,7 @@ class Session:
     def _save(self) -> None:
         """Write the manifest, and the findings if there are any yet."""
         if self.requested or self.findings:
+            self._flush_new_cells()
             with self._pace.saving():
                 ended, pending = self._entries(self.requested)
                 current, replaced, self._kept_with_more_runs = register(
@@ -127,6 +130,18 @@ class Session:
             for entry in current:
                 self._replaced.pop(entry.id, None)
         self._ended_at_last_save = self._count_ended()
+
+    def _flush_new_cells(self) -> None:
+        """The manifest lists only cells that are on the disk. A reused one may not be there yet,
+        if the command that stored it was killed."""
+        stored_ids = {*self.tally.computed.values(), *self.tally.reused.values()}
+        flush_cells(self.request.out, stored_ids - self._flushed)
+        self._flushed |= stored_ids
+
+    @cached_property
+    def _flushed(self) -> set[str]:
+        listed = current_manifest(self.request.out).cells
+        return {entry.id for entry in listed if not entry.failure}
 
     def _save_if_due(self) -> None:
         if self._count_ended() > self._ended_at_last_save and self._pace.is_due():
