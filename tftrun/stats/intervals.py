@@ -1,8 +1,10 @@
 """Confidence intervals, with the run as the unit."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import getitem
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +14,7 @@ from scipy.special import betaincinv, stdtrit
 RESAMPLES = 1000
 MOST_RESAMPLED_RUNS = 2000
 MOST_CORRELATION = 0.8
+_VALUES_IN_A_BATCH = 2**16
 
 
 class Estimate(NamedTuple):
@@ -180,17 +183,8 @@ class Sample:
         count : int
             The number of units behind it: blocks if there are any, or else runs.
         """
-        runs = len(self.runs)
-        variance = self.runs.var(ddof=1) / runs if runs > 1 else 0.0
-        if self.blocks is None:
-            return math.sqrt(variance), runs
-        blocks = len(self.blocks)
-        deviations = self.blocks - self.blocks.mean()
-        squares = deviations @ deviations
-        if squares:
-            rho = np.clip(deviations[1:] @ deviations[:-1] / squares, 0, MOST_CORRELATION)
-            variance += squares / (blocks * (blocks - 1)) * (1 + rho) / (1 - rho)
-        return math.sqrt(variance), blocks
+        sem, count = standard_errors(self.runs, self.blocks)
+        return float(sem), count
 
     def interval(self, level: float = 0.95) -> Estimate:
         """Student's interval for the mean.
@@ -209,6 +203,31 @@ class Sample:
         sem, count = self.error()
         radius = float(t_radius(sem, count, level)) if count > 1 else math.inf
         return Estimate(mean, mean - radius, mean + radius)
+
+
+def standard_errors(runs: np.ndarray, blocks: np.ndarray | None) -> tuple[np.ndarray, int]:
+    """`Sample.error`, for one sample or for a row of both arrays for each of several."""
+    count = runs.shape[-1]
+    variance = runs.var(axis=-1, ddof=1) / count if count > 1 else np.zeros(runs.shape[:-1])
+    if blocks is None:
+        return np.sqrt(variance), count
+    count = blocks.shape[-1]
+    deviations = blocks - blocks.mean(axis=-1, keepdims=True)
+    squares = np.vecdot(deviations, deviations)
+    neighbours = np.vecdot(deviations[..., 1:], deviations[..., :-1])
+    with np.errstate(divide="ignore", invalid="ignore"):
+        rho = np.clip(neighbours / squares, 0, MOST_CORRELATION)
+        of_blocks = squares / (count * (count - 1)) * (1 + rho) / (1 - rho)
+    return np.sqrt(variance + np.where(squares == 0, 0, of_blocks)), count
+
+
+def mean_intervals(samples: np.ndarray) -> list[Estimate]:
+    """`mean_interval` for each row."""
+    means = samples.mean(axis=1)
+    sems, count = standard_errors(samples, None)
+    radii = t_radius(sems, count) if count > 1 else math.inf
+    ends = np.column_stack([means, means - radii, means + radii])
+    return [Estimate(*row) for row in ends.tolist()]
 
 
 def ratio_interval(numerators: ArrayLike, denominators: ArrayLike) -> Estimate:
@@ -318,14 +337,22 @@ def bootstrap(statistic: Callable[..., float], *strata: np.ndarray) -> Estimate:
     50.0 ± 9.5
     """
     rng = np.random.default_rng(0)
+    equally_long = [list(group) for _, group in groupby(strata, key=len)]
 
-    def resample(rows: np.ndarray) -> np.ndarray:
-        return rows[rng.integers(len(rows), size=len(rows))]
+    def resample() -> Iterator[np.ndarray]:
+        for group in equally_long:
+            rows = len(group[0])
+            drawn = rng.integers(rows, size=(len(group), rows))
+            yield from map(getitem, group, drawn)
 
     with np.errstate(all="ignore"):
         value = float(statistic(*strata))
-        resampled = [statistic(*map(resample, strata)) for _ in range(RESAMPLES)]
-    if min(map(len, strata)) < 2 or not np.isfinite([value, *resampled]).all():
+        resampled = [statistic(*resample()) for _ in range(RESAMPLES)]
+    return _percentile_interval(value, resampled, fewest_rows=min(map(len, strata)))
+
+
+def _percentile_interval(value: float, resampled: list[float], fewest_rows: int) -> Estimate:
+    if fewest_rows < 2 or not np.isfinite([value, *resampled]).all():
         return Estimate(value, -math.inf, math.inf)
     low, high = np.quantile(resampled, [0.025, 0.975])
     return Estimate(value, float(low), float(high))
@@ -358,11 +385,22 @@ def interquartile_mean(scores: Sequence[np.ndarray]) -> Estimate:
     >>> interquartile_mean([np.array([1.0, 2, 3, 4]), np.array([5.0, 6, 7, 800])]).mean
     4.5
     """
-
-    def middle_mean(*strata: np.ndarray) -> float:
-        pooled = np.sort(np.concatenate(strata))
-        quarter = len(pooled) // 4
-        return float(pooled[quarter : len(pooled) - quarter].mean())
-
     runs = min(MOST_RESAMPLED_RUNS, *map(len, scores))
-    return bootstrap(middle_mean, *(world[:runs] for world in scores))
+    pooled = np.concatenate([world[:runs] for world in scores])
+    world_starts = np.arange(len(pooled)) // runs * runs
+    batch = max(1, _VALUES_IN_A_BATCH // len(pooled))
+    rng = np.random.default_rng(0)
+    resampled: list[float] = []
+    with np.errstate(all="ignore"):
+        value = float(_middle_means(pooled))
+        while len(resampled) < RESAMPLES:
+            shape = min(batch, RESAMPLES - len(resampled)), len(pooled)
+            drawn = world_starts + rng.integers(runs, size=shape)
+            resampled += _middle_means(pooled[drawn]).tolist()
+    return _percentile_interval(value, resampled, fewest_rows=runs)
+
+
+def _middle_means(rows: np.ndarray) -> np.ndarray:
+    count = rows.shape[-1]
+    quarter = count // 4
+    return np.sort(rows)[..., quarter : count - quarter].mean(axis=-1)
