@@ -110,6 +110,14 @@ def test_reading_results_imports_no_part_and_no_compiler():
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
+def test_a_worker_imports_nothing_that_only_stores_or_reports():
+    script = (
+        "import sys, tftrun.runners.pool;"
+        "sys.exit(bool({'pyarrow', 'pandas', 'scipy.special', 'hydra'} & set(sys.modules)))"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
 def test_any_command_gets_one_short_folder_name():
     means = ",".join(["0.5"] * 100)
     (folder,) = tftrun.run(f"{SMALL} agent/explore=ucb env.means=[{means}]").folders

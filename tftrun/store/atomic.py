@@ -73,9 +73,11 @@ def durable(path: Path) -> Iterator[BinaryIO]:
 
 def flush_together(paths: Sequence[Path]) -> None:
     """Flush written files to the disk, which serves many waiting threads as quickly as one."""
-    shares = [paths[first::_FLUSHING_THREADS] for first in range(_FLUSHING_THREADS)]
-    with ThreadPoolExecutor(_FLUSHING_THREADS) as threads:
-        list(threads.map(_flush_in_turn, filter(None, shares)))
+    own_share, *shares = (paths[first::_FLUSHING_THREADS] for first in range(_FLUSHING_THREADS))
+    with ThreadPoolExecutor(len(shares)) as threads:
+        others = threads.map(_flush_in_turn, filter(None, shares))
+        _flush_in_turn(own_share)
+        list(others)  # raises what any of them did
 
 
 def _flush_in_turn(paths: Iterable[Path]) -> None:
@@ -91,15 +93,16 @@ def _flush_in_turn(paths: Iterable[Path]) -> None:
 def write_together(files: Iterable[tuple[Path, bytes]]) -> None:
     """Put the files in place, in order, once all are on the disk. A full disk changes none."""
     with ExitStack() as stack:
-        drafts = []
+        drafts = {}
         for path, content in files:
             draft = stack.enter_context(scratch(path))
-            with durable(draft) as file:
+            with _naming(path), draft.open("wb") as file:
                 if path.is_file():
                     shutil.copymode(path, draft)
                 file.write(content)
-            drafts.append((draft, path))
-        for draft, path in drafts:
+            drafts[draft] = path
+        flush_together(list(drafts))
+        for draft, path in drafts.items():
             draft.replace(path)
 
 

@@ -7,7 +7,7 @@ A power cut before then may damage it, and it is then played again.
 import math
 import platform
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
@@ -20,22 +20,17 @@ from pydantic import BaseModel, model_validator
 
 from tftrun.core.files import file_digest
 from tftrun.core.types import Array
-from tftrun.stats.intervals import Estimate, Sample, pooled_sample
+from tftrun.stats.intervals import Estimate, Sample, mean_intervals, pooled_sample
 from tftrun.store.atomic import flush_together, locked, scratch
 from tftrun.store.cell import Cell, Input, digest, planned_id
 from tftrun.store.config_file import CONFIG_FILE, config_file, is_written_out
-from tftrun.store.files import (
-    FORMAT,
-    DamagedError,
-    Name,
-    json_bytes,
-    read_model,
-    write_parquet,
-)
+from tftrun.store.files import FORMAT, DamagedError, Name, json_bytes, read_model
 from tftrun.store.measurements import LOG_COLUMNS, Description, Measurements
 from tftrun.store.migrations import with_description
+from tftrun.store.parquet import write_parquet
 from tftrun.store.timing import TIMING_FILE, write_timing
 
+_VALUES_IN_A_BATCH = 2**16
 _ESSENTIAL_FILES = (
     "runs.parquet",
     "curves.parquet",
@@ -299,13 +294,23 @@ def _step_and_metric(measured: Measurements, repeats: int) -> dict[str, object]:
 def _statistics(measured: Measurements) -> dict[str, Statistic]:
     """A mean over events is left out if there were none."""
     statistics = {}
-    for name in measured.rows[0]:
+    for name, over_runs in _intervals_over_runs(measured):
         count = measured.description.averaged_over.get(name)
         if count is None:
-            statistics[name] = _statistic(measured, name)
+            statistics[name] = _statistic(measured, name, over_runs)
         elif measured.column(count).any():
             statistics[name] = _mean_over_events(measured, name, measured.column(count))
     return statistics
+
+
+def _intervals_over_runs(measured: Measurements) -> Iterator[tuple[str, Estimate]]:
+    """Each column's, worked out for as many at a time as take little memory."""
+    names = list(measured.rows[0])
+    width = max(1, _VALUES_IN_A_BATCH // measured.count)
+    for first in range(0, len(names), width):
+        batch = names[first : first + width]
+        columns = np.array([measured.column(name) for name in batch], dtype=float)
+        yield from zip(batch, mean_intervals(columns), strict=True)
 
 
 def _mean_over_events(measured: Measurements, name: str, counts: Array) -> Statistic:
@@ -316,10 +321,11 @@ def _mean_over_events(measured: Measurements, name: str, counts: Array) -> Stati
     return Statistic(mean=mean, low=low, high=high)
 
 
-def _statistic(measured: Measurements, name: str) -> Statistic:
+def _statistic(measured: Measurements, name: str, over_runs: Estimate) -> Statistic:
     """On a recording, only a column that splits into blocks of time gets an interval."""
     blocks = measured.blocks.get(name) if measured.blocks else None
-    mean, low, high = Sample(measured.column(name), blocks).interval()
+    interval = over_runs if blocks is None else Sample(measured.column(name), blocks).interval()
+    mean, low, high = interval
     needs_blocks = bool(measured.blocks) and blocks is None
     if needs_blocks or not math.isfinite(high - low):
         return Statistic(mean=mean, low=None, high=None)

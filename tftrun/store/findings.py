@@ -13,7 +13,8 @@ from pydantic_core import to_json
 from tftrun.stats.verdicts import Verdict
 from tftrun.store.claims import Claim, JudgedClaim, judge
 from tftrun.store.declaration import ONE_COLUMN, TWO_COLUMNS, Width
-from tftrun.store.files import FORMAT, Name, json_bytes, parquet_bytes, read_model, read_table
+from tftrun.store.files import FORMAT, Name, json_bytes, read_model
+from tftrun.store.parquet import parquet_bytes, read_table
 
 _NAME = TypeAdapter(Name)
 

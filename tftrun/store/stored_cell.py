@@ -11,9 +11,9 @@ from tftrun.core.errors import InputError
 from tftrun.stats.intervals import Estimate, Sample, pooled_sample, t_radius
 from tftrun.store.cell import settings
 from tftrun.store.cell_folder import cell_folder, read_summary
-from tftrun.store.files import read_table
 from tftrun.store.manifest import Entry
 from tftrun.store.migrations import with_delay_keys
+from tftrun.store.parquet import read_table
 
 
 class StoredCell:
