@@ -11,6 +11,7 @@ from support import overview
 
 import tftrun
 from tftrun.cli.main import main
+from tftrun.report import comparison
 from tftrun.report.tables import export, plain
 from tftrun.stats.intervals import interquartile_mean
 
@@ -80,3 +81,11 @@ def test_the_example_parts_compile_to_the_same_numbers():
     fast, slow = tftrun.run(line, config_dir=EXAMPLES)
     assert fast.summary.provenance.compiled
     assert fast.runs.regret.tolist() == pytest.approx(slow.runs.regret.tolist())
+
+
+def test_a_world_is_ranked_once_for_the_whole_report(monkeypatch):
+    sizes = []
+    real = comparison.ranking
+    monkeypatch.setattr(comparison, "ranking", lambda each: sizes.append(len(each)) or real(each))
+    figures("agent.alpha=0.1,0.2,0.3")
+    assert sizes == [3]

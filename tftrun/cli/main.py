@@ -29,6 +29,8 @@ _OWN_PARTS = re.compile(
 )
 """A word that may bring in the user's classes: a config folder, a file, or a class itself."""
 _MOST_ALIKE = 12
+_OBJECTS_BETWEEN_SCANS = 50_000
+"""At Python's 700, scanning a large study's cells for cycles takes a tenth of a command."""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -86,6 +88,7 @@ def _dispatch(words: list[str]) -> int:
     gc.disable()  # importing makes objects that all stay alive, and scanning them takes 0.3 s
     command = import_module(f"tftrun.cli.{module}")
     gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_SCANS)
     gc.enable()
     parser = _Parser(name, command.__doc__)
     command.add_arguments(parser)

@@ -1,6 +1,7 @@
 """Which agent wins in each world and over all of them, in words and as a table."""
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from tftrun.store.findings import Findings
 from tftrun.store.stored_cell import StoredCell
 
 _MOST_TIES_NAMED = 3
+_RANKINGS_KEPT = 4
 OVERALL_CAPTION = (
     "Agents over all worlds. A run's score is its regret over the mean of all these agents in that "
     "world. The interquartile mean (IQM) pools the scores, with a bootstrap stratified by world."
@@ -35,9 +37,15 @@ def standings_by(
     rivals: Mapping[str, StoredCell], column: str, lowest_is_best: bool
 ) -> dict[str, Standing]:
     names = list(rivals)
-    samples = [cell.sample(column) for cell in rivals.values()]
-    losses = samples if lowest_is_best else [-sample for sample in samples]
-    return {names[standing.position]: standing for standing in ranking(losses)}
+    ranked = _ranking(tuple(rivals.values()), column, lowest_is_best)
+    return {names[standing.position]: standing for standing in ranked}
+
+
+@lru_cache(maxsize=_RANKINGS_KEPT)
+def _ranking(cells: tuple[StoredCell, ...], column: str, lowest_is_best: bool) -> list[Standing]:
+    """It tests every pair, and a report asks for it for sentences, tables and figures."""
+    samples = [cell.sample(column) for cell in cells]
+    return ranking(samples if lowest_is_best else [-sample for sample in samples])
 
 
 def sentence(world: World, ranked: dict[str, Standing]) -> str:
@@ -73,7 +81,7 @@ def ranking_rows(world: World, ranked: dict[str, Standing]) -> pd.DataFrame:
             row["runs"] = cell["runs"]
         row |= cell.estimate(world.score).columns(world.score)
         if world.has_regret:
-            row["95th percentile"] = cell.runs.regret.quantile(0.95)
+            row["95th percentile"] = np.quantile(cell.sample("regret").runs, 0.95)
         if name not in ranked:
             rows.append(row | {"verdict": "oracle"})
             continue
@@ -159,8 +167,10 @@ def left_out_overall(worlds: list[World]) -> str:
     scored, agents = _scored(worlds)
     if len(scored) < 2:
         return ""
-    absent = [name for world in scored for name in contestants(world.rivals) if name not in agents]
-    oracles = [name for world in scored for name in world.rivals if name not in agents + absent]
+    ranked = set(agents)
+    absent = [name for world in scored for name in contestants(world.rivals) if name not in ranked]
+    competing = ranked.union(absent)
+    oracles = [name for world in scored for name in world.rivals if name not in competing]
     unscored = [world.name for world in worlds if not world.has_regret]
     sentences = []
     if absent:

@@ -17,13 +17,15 @@ from matplotlib import figure as mpl_figure
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FixedLocator, MaxNLocator, NullFormatter
 
 from tftrun.report.figure_checks import selected_rows
-from tftrun.report.fonts import pdf_font_type
+from tftrun.report.fonts import embedding_only_glyphs, pdf_font_type
 from tftrun.report.marks import PLAIN_NUMBERS, Canvas, holds_text, is_coloured, series
 from tftrun.report.palette import SeriesStyle
 from tftrun.store.declaration import ONE_COLUMN
@@ -127,12 +129,21 @@ def render(description: Figure, tables: Mapping[str, pd.DataFrame], look: Look) 
         mpl.rcdefaults()  # a notebook's own style could change a figure's size
         mpl.rcParams.update(style)
         figure = _draw(description, tables, look.styles, layout)
+        _settle_layout(figure)
         png = io.BytesIO()
         figure.savefig(png, format="png")
-        figure.set_layout_engine("none")  # the first file has settled the layout
         pdf = io.BytesIO()
-        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+        with embedding_only_glyphs():
+            figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     return {"png": png.getvalue(), "pdf": pdf.getvalue()}
+
+
+def _settle_layout(figure: mpl_figure.Figure) -> None:
+    """Place the panels once. A figure that keeps a layout engine is drawn twice for each file."""
+    FigureCanvasAgg(figure)
+    figure.set_dpi(STYLE["savefig.dpi"])
+    ConstrainedLayoutEngine().execute(figure)
+    figure.set_layout_engine(None)
 
 
 def _layout(description: Figure, font_size: float | None) -> _Layout:

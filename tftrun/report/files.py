@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tftrun.core.errors import InputError
 from tftrun.core.files import file_digest
-from tftrun.store.atomic import clear_scratch, locked, write_atomically
+from tftrun.store.atomic import clear_scratch, locked, write_atomically, write_together
 from tftrun.store.files import json_bytes
 
 _RECORD = ".tftrun-report.json"
@@ -30,8 +30,7 @@ def write_files(out: Path, files: dict[str, bytes]) -> None:
         # If the command is killed part of the way through, each file is either old or new.
         either = {name: old.get(name, []) + new.get(name, []) for name in old | new}
         write_atomically(out / _RECORD, json_bytes(either))
-        for name, content in files.items():
-            write_atomically(out / name, content)
+        write_together((out / name, content) for name, content in files.items())
         for name in old.keys() - new.keys():
             (out / name).unlink()
         write_atomically(out / _RECORD, json_bytes(new))

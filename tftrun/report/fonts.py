@@ -1,16 +1,18 @@
 """Chooses the fonts of a report's figures, so that each character is drawn if any font has it."""
 
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import NamedTuple
 
+from fontTools import subset  # type: ignore[import-untyped]
 from matplotlib import font_manager
 from matplotlib.font_manager import FontProperties, fontManager
 from matplotlib.ft2font import FT2Font
 
 _BUNDLED = {"sans-serif": "DejaVu Sans", "serif": "STIXGeneral", "monospace": "DejaVu Sans Mono"}
 """Matplotlib brings these, so they look alike everywhere. STIX matches Times."""
+_TYPESETTING_TABLES = ["GDEF", "GPOS", "GSUB", "MATH", "kern"]
 
 
 class Fonts(NamedTuple):
@@ -70,6 +72,22 @@ def pdf_font_type(families: list[str]) -> int:
     profiles = [_font(family).get_sfnt_table("maxp") for family in families]
     is_truetype = all(profile and profile["version"][0] == 1 for profile in profiles)
     return 42 if is_truetype else 3
+
+
+@contextmanager
+def embedding_only_glyphs() -> Iterator[None]:
+    """Leave the tables for setting text out of a PDF's fonts, since its text is already set.
+
+    Cutting those down takes a quarter of a figure's time, and Matplotlib has no option for it. So
+    they join the tables that fontTools drops by default, if it still keeps such a list.
+    """
+    dropped = getattr(subset.Options, "_drop_tables_default", [])
+    before = list(dropped)
+    dropped += _TYPESETTING_TABLES
+    try:
+        yield
+    finally:
+        dropped[:] = before
 
 
 def _characters(family: str) -> set[str]:

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 from pathlib import PurePath
 
 from tftrun.report.formulas import formula_texts
@@ -65,13 +66,19 @@ def distinguishing_keys(
     unset = {key: None for settings in viewed for key in settings if "/" in key}
     values = defaultdict(set)
     for settings in viewed:
-        groups = [key for key in settings if "." not in key]
         for key, value in {**unset, **settings}.items():
-            options = tuple(str(settings[group]) for group in groups if is_within(key, group))
-            values[key, options].add(json.dumps(value))
+            options = [str(settings[group]) for group in _groups_above(key) if group in settings]
+            values[key, tuple(options)].add(repr(value))
     varying = {key for (key, _), seen in values.items() if len(seen) > 1}
     in_order = dict.fromkeys(key for settings in viewed for key in settings)
     return [key for key in in_order if key in varying]
+
+
+@cache
+def _groups_above(key: str) -> list[str]:
+    """Those that it could be within: `agent` and `agent/explore`, for `agent.explore.c`."""
+    path = key.replace("/", ".").split(".")
+    return ["/".join(path[:length]) for length in range(1, len(path))]
 
 
 def swept_keys(cells: Iterable[tuple[Tags, Mapping[str, object]]]) -> list[str]:
@@ -80,10 +87,10 @@ def swept_keys(cells: Iterable[tuple[Tags, Mapping[str, object]]]) -> list[str]:
     for tags, settings in cells:
         for key, value in settings.items():
             if is_world(key) or is_agent(key):
-                values[key, *tags.names.values()].add(json.dumps(value))
+                values[key, *tags.names.values()].add(repr(value))
         for key in tags.axes:
             if "/" in key and key not in settings and not tags.tuned:  # a subgroup set to null
-                values[key, *tags.names.values()].add(json.dumps(None))
+                values[key, *tags.names.values()].add(repr(None))
     return list(dict.fromkeys(key for (key, *_), seen in values.items() if len(seen) > 1))
 
 
@@ -98,21 +105,35 @@ def is_within(key: str, group: str) -> bool:
 
 def without_redundant_lists(keys: list[str], groups: Sequence[Sequence[StoredCell]]) -> list[str]:
     """Lists make long names, so drop any that was not swept and tells no cells of a group apart."""
+    unswept_lists = {
+        key
+        for group in groups
+        for cell in group
+        for key, value in cell.settings.items()
+        if isinstance(value, list) and key not in cell.entry.axes
+    }
+    if unswept_lists.isdisjoint(keys):
+        return keys
+    texts = [[_texts(cell, keys) for cell in group] for group in groups]
 
-    def count_names(kept: list[str]) -> int:
-        return sum(len({as_overrides(cell, kept) for cell in group}) for group in groups)
+    def count_names(dropped: set[str]) -> int:
+        return sum(len({_without(dropped, each) for each in group}) for group in texts)
 
-    def is_unswept_list(key: str, cell: StoredCell) -> bool:
-        return isinstance(cell.settings.get(key), list) and key not in cell.entry.axes
-
-    cells = [cell for group in groups for cell in group]
-    kept = keys
+    dropped: set[str] = set()
+    names = count_names(dropped)
     for key in keys:
-        if any(is_unswept_list(key, cell) for cell in cells):
-            others = [other for other in kept if other != key]
-            if count_names(others) == count_names(kept):
-                kept = others
-    return kept
+        if key in unswept_lists and count_names(dropped | {key}) == names:
+            dropped.add(key)
+    return [key for key in keys if key not in dropped]
+
+
+def _texts(cell: StoredCell, keys: Iterable[str]) -> dict[str, str]:
+    """Those of these settings that the cell has, each as it would be typed."""
+    return {key: f"{key}={format_value(cell[key])}" for key in keys if key in cell.settings}
+
+
+def _without(dropped: set[str], texts: dict[str, str]) -> tuple[str, ...]:
+    return tuple([text for key, text in texts.items() if key not in dropped])
 
 
 def cell_labels(
@@ -162,7 +183,7 @@ def listed(names: Iterable[str]) -> str:
 
 def as_overrides(cell: StoredCell, keys: Iterable[str]) -> str:
     """Those of these settings that the cell has, as they would be typed."""
-    return " ".join(f"{key}={format_value(cell[key])}" for key in keys if key in cell.settings)
+    return " ".join(_texts(cell, keys).values())
 
 
 def format_value(value: object) -> str:

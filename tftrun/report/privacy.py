@@ -24,5 +24,7 @@ _BARE_PATH = re.compile(
 
 def without_folders(text: str) -> str:
     """Shorten each absolute path to `…/` and its last name."""
+    if "/" not in text:
+        return text
     text = _QUOTED_PATH.sub(r"\g<quote>\g<key>…/\g<name>\g<quote>", text)
     return _BARE_PATH.sub(r"…/\g<name>", text)

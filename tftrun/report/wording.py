@@ -48,10 +48,11 @@ class Wording:
     def world_titles(self, cells: Sequence[StoredCell], along: Sequence[str]) -> list[str]:
         """Each cell's world, before any details. The options in `along` are not mentioned."""
         groups = [group for group in ("env", "drift") if group not in along]
+        varying = [group for group in groups if len({cell[group] for cell in cells}) > 1]
         return [
             self.name(cell.world)
             if "world" in cell.entry.names
-            else self._options(cell, groups, cells)
+            else self._options(cell, groups, varying)
             for cell in cells
         ]
 
@@ -66,7 +67,7 @@ class Wording:
     def _parameter(self, key: str, value: object) -> str:
         return f"{key.rpartition('.')[2]}={format_value(value)}"
 
-    def _options(self, cell: StoredCell, groups: list[str], among: Sequence[StoredCell]) -> str:
+    def _options(self, cell: StoredCell, groups: list[str], varying: list[str]) -> str:
         return " ".join(f"{group}={cell[group]}" for group in groups)
 
 
@@ -98,9 +99,9 @@ class InWords(Wording):
         name = self.labels.get(key) or _words(key.rpartition(".")[2])
         return f"{name} = {format_value(value)}"
 
-    def _options(self, cell: StoredCell, groups: list[str], among: Sequence[StoredCell]) -> str:
+    def _options(self, cell: StoredCell, groups: list[str], varying: list[str]) -> str:
         """The options that differ between worlds. If none does, the drift, or else the problem."""
-        shown = [group for group in groups if any(other[group] != cell[group] for other in among)]
+        shown = list(varying)
         if not shown:
             shown = groups[:1] if cell["drift"] == "none" else groups[-1:]
         if len(shown) > 1 and cell["drift"] == "none":

@@ -1,7 +1,7 @@
 """Groups cells into worlds: the cells of one world are rivals, and meet the same noise."""
 
 import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -194,9 +194,12 @@ def _agent_names(
 
     An agent that the experiment names is one series however its settings differ between worlds.
     """
+    by_agent = defaultdict(list)
+    for world in by_world:
+        for cells in _grouped(world, lambda cell: cell.agent):
+            by_agent[cells[0].agent].append(cells)
     names = {}
-    for agent in {cell.agent for world in by_world for cell in world}:
-        own_by_world = [[cell for cell in world if cell.agent == agent] for world in by_world]
+    for own_by_world in by_agent.values():
         own = [cell for world in own_by_world for cell in world]
         is_named = all("agent" in cell.entry.names for cell in own)
         varying = []
@@ -223,13 +226,14 @@ def _picked(settings: Mapping[str, object], keys: Iterable[str]) -> dict[str, ob
 
 def _rivals(cells: list[StoredCell], names: Mapping[StoredCell, str]) -> dict[str, StoredCell]:
     """One world's cells, each under a name that no other of them has."""
-    uses = Counter(names[cell] for cell in cells)
+    distinct = {}
+    for namesakes in _grouped(cells, names.get):
+        if len(namesakes) > 1:
+            labels = cell_labels(Results(namesakes), fallback_keys=())
+            for cell, details in zip(namesakes, labels, strict=True):
+                distinct[cell] = f"{names[cell]} {details or cell.agent}"
     rivals = {}
     for cell in cells:
-        name = names[cell]
-        if uses[name] > 1:
-            namesakes = [other for other in cells if names[other] == name]
-            details = cell_labels(Results(namesakes), fallback_keys=())[namesakes.index(cell)]
-            name = f"{name} {details or cell.agent}"
+        name = distinct.get(cell, names[cell])
         rivals[name + oracle_mark(cell, name)] = cell
     return rivals
