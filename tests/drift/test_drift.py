@@ -7,6 +7,7 @@ from support import agrees, path
 import tftrun
 from tftrun.cli.main import main
 from tftrun.drift.bounds import reflect
+from tftrun.drift.signals import Tones
 from tftrun.report.notices import notices
 
 WIDE = "env.arms=400 steps=60"
@@ -78,3 +79,15 @@ def test_a_run_that_reaches_no_set_change_says_so(world, is_told, capsys):
     assert main(f"{world} steps=9 runs=1 compile=false workers=1 out=o".split()) == 0
     assert ("a run of 9 steps never passes" in capsys.readouterr().out) == is_told
     assert bool(notices(tftrun.load("o"))) == is_told
+
+
+@pytest.mark.parametrize("every", [1, 7])
+def test_turned_phasors_stay_on_the_sinusoids(every):
+    periods, steps = np.array([50, 2.3, 1e5]), np.arange(1, 3000)
+    drift = Tones(2, np.random.default_rng(0), periods.tolist(), amplitude=0.8)
+    drift.read_every(every)
+    drift.start()
+    x = np.array([[drift.offset(t, i) for i in range(2)] for t in steps])
+    phases = 2 * np.pi * np.random.default_rng(0).random((2, 3))
+    expected = 0.8 * np.sin(2 * np.pi * steps[:, None, None] / periods + phases).mean(axis=2)
+    assert x[::every] == pytest.approx(expected[::every], abs=1e-11)

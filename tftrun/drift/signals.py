@@ -16,6 +16,9 @@ from tftrun.core.types import NonNegative, Positive, Probability, Real, Rng
 from tftrun.drift.bounds import reflect
 from tftrun.drift.capabilities import Abrupt, Seasons, Skips, UnboundedWalk
 
+MOST_TURNS = 256
+"""How often a phasor is turned before it is set afresh, so that its rounding cannot build up."""
+
 
 @compiled
 class Still(Drift):
@@ -74,7 +77,11 @@ class RandomWalk(Drift):
 
 @compiled
 class Tones(Drift):
-    """x = A·mean over the periods of sin(2πt/period + a random phase)."""
+    """x = A·mean over the periods of sin(2πt/period + a random phase).
+
+    sin(ωt + phase) = Im(exp(iωt)·exp(i·phase)). All dimensions share the phasor exp(iωt), which
+    one multiplication turns to the next step that is read.
+    """
 
     provides = frozenset({Seasons, Skips})
     amplitude: float
@@ -89,40 +96,50 @@ class Tones(Drift):
         self.rng = rng
         self.amplitude = amplitude
         self.frequencies = 2 * np.pi / np.array(periods)
-        self.phases = np.zeros((dimensions, len(periods)))
-        self.every = 1
-        self.phasors = np.zeros(self.phases.shape, dtype=complex)
-        self.turns = np.zeros(len(periods), dtype=complex)
-        """exp(i·phase) and exp(iωt), for when steps are skipped."""
+        self.coefficients = np.zeros((dimensions, len(periods)), dtype=complex)
+        """exp(i·phase), times each tone's share of A."""
+        self.phasors = np.zeros(len(periods), dtype=complex)
+        self.step = 0
+        """The t of the phasors."""
+        self.turns_left = 0
+        self.read_every(1)
 
     def read_every(self, steps: int) -> None:
         self.every = steps
+        self.turns = np.exp(1j * self.frequencies * steps)
 
     def start(self) -> None:
-        for i in range(len(self.phases)):
+        share = self.amplitude / len(self.frequencies)
+        for i in range(len(self.coefficients)):
             for tone in range(len(self.frequencies)):
-                self.phases[i, tone] = 2 * math.pi * self.rng.random()
-                if self.every > 1:
-                    self.phasors[i, tone] = cmath.rect(1.0, self.phases[i, tone])
+                phase = 2 * math.pi * self.rng.random()
+                self.coefficients[i, tone] = cmath.rect(share, phase)
+        self._set_phasors(1)
 
     def _wave(self, t: int, i: int) -> float:
-        if self.every > 1:
-            return self._skipping_wave(t, i)
+        if t != self.step:
+            if self.step < t < self.step + self.every:
+                return 0.0
+            self._move_phasors(t)
         total = 0.0
         for tone in range(len(self.frequencies)):
-            total += math.sin(self.frequencies[tone] * t + self.phases[i, tone])
-        return self.amplitude * total / len(self.frequencies)
+            total += (self.phasors[tone] * self.coefficients[i, tone]).imag
+        return total
 
-    def _skipping_wave(self, t: int, i: int) -> float:
-        """sin(ωt + phase) = Im(exp(iωt)·exp(i·phase)), so all dimensions share a step's sines."""
-        if (t - 1) % self.every:
-            return 0.0
-        total = 0.0
+    def _move_phasors(self, t: int) -> None:
+        if t == self.step + self.every and self.turns_left > 0:
+            for tone in range(len(self.frequencies)):
+                self.phasors[tone] *= self.turns[tone]
+            self.step = t
+            self.turns_left -= 1
+        else:
+            self._set_phasors(t)
+
+    def _set_phasors(self, t: int) -> None:
         for tone in range(len(self.frequencies)):
-            if i == 0:
-                self.turns[tone] = cmath.rect(1.0, self.frequencies[tone] * t)
-            total += (self.turns[tone] * self.phasors[i, tone]).imag
-        return self.amplitude * total / len(self.frequencies)
+            self.phasors[tone] = cmath.rect(1.0, self.frequencies[tone] * t)
+        self.step = t
+        self.turns_left = MOST_TURNS
 
     def offset(self, t: int, i: int) -> float:
         return self._wave(t, i)
