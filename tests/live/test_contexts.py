@@ -127,6 +127,20 @@ def test_named_features_are_matched_by_name_across_a_save():
         agent.choose(swapped.rename(columns={"p": "r"}))
 
 
+def test_neither_asking_nor_a_refused_call_fixes_the_features_names():
+    agent = make_agent("agent=lin_ucb")
+    mistaken = pd.DataFrame(ROWS, index=ARMS, columns=["x", "y"])
+    agent.policy(mistaken)
+    for context in (mistaken * np.nan, mistaken[:2]):
+        with pytest.raises(InputError, match=r"finite|no features for"):
+            agent.choose(context)
+    with pytest.raises(InputError, match="features are"):
+        agent.choose({"a": mistaken.loc["a"], "b": pd.Series({"u": 0, "v": 1})})
+    agent.choose(mistaken.set_axis(["p", "q"], axis=1))
+    with pytest.raises(InputError, match=r"features are \['p', 'q'\]"):
+        agent.policy(mistaken)
+
+
 def test_labelled_rows_go_to_their_arms_and_only_available_arms_need_one():
     agent = make_agent("agent=lin_ucb")
     frame = pd.DataFrame(ROWS, index=ARMS)

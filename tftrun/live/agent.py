@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NoReturn
@@ -87,7 +87,7 @@ class LiveAgent:
         """
         mask = self._mask(available)
         with self._lock:
-            rows = self._rows(context, mask)
+            rows = self._rows(context, mask, keep_names=True)
             stepper = self._stepper
             action = stepper.choose(mask, rows)
             probability = stepper.calls.published.item(action)
@@ -137,7 +137,7 @@ class LiveAgent:
         """
         mask = self._mask(available)
         with self._lock, self._stepper.trial(keep=False):
-            self._stepper.choose(mask, self._rows(context, mask))
+            self._stepper.choose(mask, self._rows(context, mask, keep_names=False))
             return dict(zip(self.arms, self._stepper.calls.published.tolist(), strict=True))
 
     def warm_start(
@@ -180,7 +180,7 @@ class LiveAgent:
             raise no_use_for_context(self._blueprint.agent)
         else:
             read = partial(past_steps, read_history(data, keys), self.arms, self._rewards, per)
-        with self._lock:
+        with self._lock, self._contexts.trial(keep=True) if self._contexts else nullcontext():
             steps = read()
             with self._all_or_nothing("these rows"):
                 self._stepper.learn_past(steps)
@@ -224,9 +224,10 @@ class LiveAgent:
         except ValueError as error:
             raise InputError(f"the agent cannot learn from {what}: {error}") from error
 
-    def _rows(self, context: object, available: Mask) -> Array | None:
+    def _rows(self, context: object, available: Mask, keep_names: bool) -> Array | None:
         if self._contexts:
-            return self._contexts.read(context, available)
+            with self._contexts.trial(keep_names):
+                return self._contexts.read(context, available)
         if context is not None:
             raise no_use_for_context(self._blueprint.agent)
         return None

@@ -2,7 +2,8 @@
 
 import reprlib
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from decimal import Decimal
 from numbers import Real
 from typing import Any, Literal
@@ -47,6 +48,19 @@ class ContextReader:
         self.is_watching = expects_unit_scale
         self.watched = 0
         self.largest = 0.0
+
+    @contextmanager
+    def trial(self, keep: bool) -> Iterator[None]:
+        """Forget any names that the block brings if it fails or, without `keep`, in any case."""
+        names = self.names
+        try:
+            yield
+        except BaseException:
+            keep = False
+            raise
+        finally:
+            if not keep:
+                self.names = names
 
     def read(self, context: object, available: Mask) -> Array:
         """A new array, with a row for each arm. A request's features are in every row."""
