@@ -47,6 +47,48 @@ def test_an_agent_of_format_1_goes_on_as_it_would_have(file):
     assert agent.policy() == pytest.approx(expected["policy"])
 
 
+def as_format_2(path):
+    path.write_bytes(path.read_bytes().replace(b"tftrun-agent 3", b"tftrun-agent 2", 1))
+
+
+def test_a_glr_test_that_was_saved_without_hulls_finds_a_change_from_before_the_save():
+    agent = make_agent("agent=glr_klucb", steps=1000)
+    for reward in [0] * 150 + [1] * 2:
+        agent.update(agent.choose(available=["a"]), reward)
+    agent.save("saved")
+    state = read_state(Path("saved"))
+    parts = state["stepper"]["parts"]
+    parts["agent.detector"]["sums"] = parts["agent.detector"].pop("hulls")["object"]["sums"]
+    del parts["agent.explore"]["_bar"]
+    write_state(Path("saved"), state)
+    as_format_2(Path("saved"))
+    loaded = load_agent("saved")
+    for each in (agent, loaded):
+        for _ in range(9):
+            each.update(each.choose(available=["a"]), 1)
+        each.save("saved")
+        assert read_state(Path("saved"))["stepper"]["parts"]["agent"]["counts"][0] == 10
+    assert play(loaded, 30) == play(agent, 30)
+
+
+class Optimist(tftrun.Rule):
+    def __init__(self, task):
+        super().__init__(task)
+        self.c = 2.0
+
+    def policy(self, belief):
+        return int(np.argmax(belief.means + self.c / (1 + belief.counts)))
+
+
+def test_a_users_rule_with_the_attributes_of_klucb_survives_their_migration():
+    agent = make_agent(f"agent=ucb agent/explore={__name__}.Optimist")
+    play(agent, 9)
+    agent.save("saved")
+    as_format_2(Path("saved"))
+    load_agent("saved", [Optimist]).save("saved")
+    assert play(load_agent("saved", [Optimist]), 9) == play(agent, 9)
+
+
 def test_a_file_that_is_cut_or_altered_anywhere_is_refused(saved):
     content = saved.read_bytes()
     for at in [*range(0, 90, 7), *range(90, len(content), 97), len(content) - 1]:
@@ -59,7 +101,7 @@ def test_a_file_that_is_cut_or_altered_anywhere_is_refused(saved):
 def test_a_missing_file_and_one_of_a_later_format_are_refused(saved):
     with pytest.raises(InputError, match="cannot read it"):
         load_agent("nowhere")
-    saved.write_bytes(saved.read_bytes().replace(b"tftrun-agent 2", b"tftrun-agent 99", 1))
+    saved.write_bytes(saved.read_bytes().replace(b"tftrun-agent 3", b"tftrun-agent 99", 1))
     with pytest.raises(InputError, match=r"format 99.*upgrade"):
         load_agent(saved)
 
@@ -69,8 +111,8 @@ def test_an_older_format_is_migrated(saved, monkeypatch):
         state["blueprint"]["arms"] = ["x", "y"]
         return state
 
-    monkeypatch.setattr(state_file, "FORMAT", 3)
-    monkeypatch.setitem(state_file.MIGRATIONS, 2, rename_arms)
+    monkeypatch.setattr(state_file, "FORMAT", 4)
+    monkeypatch.setitem(state_file.MIGRATIONS, 3, rename_arms)
     assert load_agent(saved).arms == ("x", "y")
 
 

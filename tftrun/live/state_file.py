@@ -17,30 +17,11 @@ from typing import Any
 import numpy as np
 
 from tftrun.core.errors import InputError
+from tftrun.live.migrations import State, add_shortcuts, allow_for_contexts
 from tftrun.store.atomic import write_atomically
 
-State = dict[str, Any]
-"""What JSON can hold, and arrays."""
-
-
-def _allow_for_contexts(state: State) -> State:
-    """A held outcome has features, and a detector has signals. Here those are none, and arms."""
-    stepper = state["stepper"]
-    if held := stepper["progress"]["held"]:
-        held.append(None)
-    is_unit = state["blueprint"]["rewards"]["is_unit"]
-    nodes = [stepper["parts"]]
-    for node in nodes:  # grows as it is read, since a user's part may hold a detector of its own
-        if isinstance(node, dict) and {"_restarted_at", "_untested_arm"} <= node.keys():
-            signals = {"count": len(node["_restarted_at"]), "at_once": 1, "in_unit_range": is_unit}
-            node["_signals"] = {"object": signals}
-        if isinstance(node, dict | list):
-            nodes += node.values() if isinstance(node, dict) else node
-    return state | {"features": None}
-
-
-FORMAT = 2
-MIGRATIONS: dict[int, Callable[[State], State]] = {1: _allow_for_contexts}
+FORMAT = 3
+MIGRATIONS: dict[int, Callable[[State], State]] = {1: allow_for_contexts, 2: add_shortcuts}
 """By format, the step from it to the next. A change to the attributes of a built-in agent, or to
 the keys of its constructor, needs a new format and a step here."""
 

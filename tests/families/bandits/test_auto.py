@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from support import parts, play, taught
 
 from tftrun import Outcome
+from tftrun.families.bandits.auto.cycles import AMPLITUDE_VAR
 from tftrun.families.bandits.auto.filters import FLAT_PRIOR_VAR, SWINGS, WALKS
 from tftrun.families.bandits.auto.revisiting import HEAD_START, PATIENCE
 
@@ -73,6 +74,37 @@ def test_it_finds_a_period_and_the_noise_and_forecasts_across_a_delay(delay):
     assert periods_found(agent)[0] == pytest.approx(37, 0.02)
     assert agent.means == pytest.approx(means[-1], abs=0.6)
     assert agent.noise_var == pytest.approx(1, abs=0.5)
+
+
+@pytest.mark.parametrize("arms", [2, 23])
+def test_cycles_choose_and_forecast_as_a_regression_does_in_any_order_of_rewards(arms):
+    rng, cycles = np.random.default_rng(0), parts(f"env.arms={arms} agent=auto").agent.models.cycles
+    steps = np.arange(250)
+    ages = np.where(rng.random(250) < 0.1, rng.integers(0, 70, 250), 0)
+    pulled = np.where(steps < arms, steps, rng.integers(arms, size=250))
+    rewards = rng.normal(np.sin((steps - ages) / 5 + pulled))
+    for arm, reward, age in zip(pulled, rewards, ages, strict=True):
+        cycles.add_reward(0, arm, reward, age)
+        cycles.tick()
+
+    def regression(arm):
+        """At every frequency: the regressors' means, their precision, and their products with r."""
+        phases = np.outer(cycles.omegas, (steps - ages)[pulled == arm])
+        x = np.stack([np.cos(phases), np.sin(phases)], axis=1)
+        centre = x.mean(axis=2)
+        x -= centre[..., None]
+        return centre, x @ x.mT + np.eye(2) / AMPLITUDE_VAR, x @ rewards[pulled == arm]
+
+    evidence = 0.0
+    for arm in range(arms):
+        centre, precision, products = regression(arm)
+        slopes = np.linalg.solve(precision, products[..., None])[..., 0]
+        evidence += (slopes * products).sum(axis=1) / 1.5 - np.linalg.slogdet(precision)[1]
+        now = cycles.regressors(0, age=0)
+        expected = rewards[pulled == arm].mean() + slopes[0] @ (now - centre[0])
+        assert cycles.forecast(0, arm, *now)[0] == pytest.approx(expected)
+    cycles.search(0, noise_var=1.5)
+    assert cycles.chosen[0] == np.argmax(evidence)
 
 
 def test_it_finds_two_periods():

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import rel_entr
 from support import CATALOG, config, measure, parts, play
@@ -58,6 +58,73 @@ def test_glr_agrees_with_its_definition(seed, gaussian):
         kept = actor.counts[0]
         assert statistic(rewards[:n])[n - kept - 1] == pytest.approx(max(statistic(rewards[:n])))
         assert actor.learner.means[0] == pytest.approx(rewards[n - kept : n].mean())
+
+
+def best_of_all_splits(rewards, every, delta, gaussian):
+    """How many rewards come before it, or 0 if none alarms."""
+    n, sums = len(rewards), np.cumsum(rewards)
+    splits, mean = np.arange(every, n, every), sums[-1] / n
+    if n % every or n == every:
+        return 0
+
+    def gain(total, count):
+        p = np.clip(total / count, *([-np.inf, np.inf] if gaussian else [0, 1]))
+        kl = (p - mean) ** 2 / 2 if gaussian else rel_entr(p, mean) + rel_entr(1 - p, 1 - mean)
+        return count * kl
+
+    gains = gain(sums[splits - 1], splits) + gain(sums[-1] - sums[splits - 1], n - splits)
+    is_best = gains > gains.max() - 1e-9
+    return splits[is_best][0] if gains.max() > np.log(3 * n**1.5 / delta) else 0
+
+
+@settings(max_examples=30, derandomize=True)
+@given(
+    seed=st.integers(0, 10**6),
+    kind=st.sampled_from(["binary", "unit", "gaussian", "ramp"]),
+    every=st.sampled_from([1, 3, 10]),
+    keep=st.sampled_from(["nothing", "since_change"]),
+    restart=st.sampled_from(["local", "global"]),
+    room=st.sampled_from([45, 600]),
+)
+def test_glr_alarms_and_splits_as_a_scan_of_every_split_does(
+    seed, kind, every, keep, restart, room
+):
+    rng = np.random.default_rng(seed)
+    means = np.repeat(rng.choice([0, 0.1, 0.5, 0.9, 1], 8), 60)
+    rewards = {
+        "binary": 1.0 * (rng.random(480) < means),
+        "unit": np.clip(rng.normal(means, 0.1), 0, 1).round(2),
+        "gaussian": rng.normal(3 * means),
+        "ramp": np.linspace(0, 12, 480),  # every point is a corner of the hull
+    }[kind]
+    gaussian = kind in ("gaussian", "ramp")
+    keys = [f"every={every}", "delta=0.5", f"keep={keep}", f"restart={restart}"]
+    detector = " agent.detector.".join(["agent/detector=glr", *keys])
+    env = "bandit" if gaussian else "bernoulli"
+    actor = parts(f"env={env} env.arms=2 agent=ucb steps={room} {detector}").actor
+
+    held, alarms = [[], []], [0, 0]
+    for arm, reward in zip(rng.choice(2, 480, p=[0.7, 0.3]), rewards, strict=True):
+        actor.observe(Outcome(arm, reward))
+        held[arm].append(reward)
+        if len(held[arm]) > room:
+            del held[arm][: (room + 1) // 2]
+        if split := best_of_all_splits(held[arm], every, 0.5, gaussian):
+            alarms[arm] += 1
+            held[arm] = held[arm][split:] if keep == "since_change" else []
+            if restart == "global":
+                held[1 - arm] = []
+        assert actor.alarms.tolist() == alarms
+        assert actor.counts.tolist() == [len(each) for each in held]
+
+
+def test_glr_tries_few_splits_of_a_long_still_series():
+    rewards = np.random.default_rng(0).random(5000) < 0.3
+    _, actor = first_alarm(
+        f"{ONE_ARM} steps=5000 agent/detector=glr agent.detector.every=1", rewards
+    )
+    assert actor.counts[0] == 5000
+    assert actor.hulls.sizes.sum() < 4 * np.log(5000)
 
 
 @pytest.mark.parametrize("restart", ["local", "global"])

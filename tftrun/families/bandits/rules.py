@@ -16,6 +16,7 @@ from tftrun.core.types import Array, Count, Noise, NonNegative, Positive, Probab
 from tftrun.core.units import NOISE
 from tftrun.families.bandits.belief import Belief, PosteriorRule, Rule
 from tftrun.families.bandits.capabilities import Variances
+from tftrun.families.bandits.kl_bar import Bar
 from tftrun.stats.divergences import kl_upper_bound
 
 CACHED_STEPS = 4095
@@ -138,7 +139,9 @@ class UpperConfidence(Rule):
 class KullbackLeibler(Rule):
     """klUCB: arg max of the largest q with n·kl(μ̂, q) ≤ c·ln t (Garivier and Cappé 2011).
 
-    kl is the Kullback–Leibler divergence between two Bernoulli distributions.
+    kl is the Kullback–Leibler divergence between two Bernoulli distributions. That q, the arm's
+    index, is slow to solve for, and only the arg max matters. So a `Bar` first rules out the arms
+    that cannot win, and indices are solved for only if several are left.
     """
 
     needs = frozenset({UnitRewards})
@@ -146,14 +149,23 @@ class KullbackLeibler(Rule):
     def __init__(self, task: Task, c: NonNegative) -> None:
         super().__init__(task)
         self.c = c
+        self._bar = Bar(task)
 
     def policy(self, belief: Belief) -> Array:
         level = self.c * math.log(belief.experience())
+        contenders = self._bar.shortlist(belief, level)
+        if contenders == 1:
+            for arm in range(len(self.scores)):
+                self.probabilities[arm] = self._bar.listed[arm]
+            return self.probabilities
         for arm in range(len(self.scores)):
-            mean = min(max(belief.means[arm], 0.0), 1.0)
-            n = belief.counts[arm]
-            self.scores[arm] = kl_upper_bound(mean, level / n) if n > 0 else math.inf
+            is_listed = self._bar.listed[arm] > 0
+            self.scores[arm] = self._index(belief, arm, level) if is_listed else -math.inf
         return self.availability.play_best(self.scores, self.probabilities)
+
+    def _index(self, belief: Belief, arm: int, level: float) -> float:
+        n = belief.counts[arm]
+        return kl_upper_bound(self._bar.means[arm], level / n) if n > 0 else math.inf
 
 
 @compiled

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tftrun.core.compiled import compiled
+from tftrun.core.compiled import compiled, routine
 from tftrun.core.outcome import ActionFeedback
 from tftrun.core.task import Task
 from tftrun.families.bandits.auto.filters import FLAT_PRIOR_VAR
@@ -55,8 +55,7 @@ class Auto(Belief):
         if self.models.reward_var > 0:
             self.noise_var = self.models.noise_var
             self.population.fit(self.models, self.counts)
-        for arm in range(len(self.means)):
-            self._estimate(arm)
+        self._estimate_all()
 
     def forget(self, arm: int) -> None:
         self.counts[arm] = 0
@@ -85,6 +84,11 @@ class Auto(Belief):
         else:
             models.add_reward(arm, reward, age, is_first)
             self.counts[arm] += 1
+
+    @routine
+    def _estimate_all(self) -> None:
+        for arm in range(len(self.means)):
+            self._estimate(arm)
 
     def _estimate(self, arm: int) -> None:
         count = self.counts[arm]

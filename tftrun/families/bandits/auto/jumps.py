@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tftrun.core.compiled import compiled
+from tftrun.core.compiled import compiled, routine
 from tftrun.core.task import Task
 from tftrun.families.bandits.auto.models import Models
 from tftrun.families.bandits.auto.population import Population
@@ -18,6 +18,7 @@ JUMP_VAR_IN_NOISES = 0.05
 """A jump's variance is the sum of these multiples of the variances of the arms and of the noise."""
 FAR_DEVIATIONS = 5.0
 DEGREES_OF_FREEDOM = 8
+"""It is even, so that the density needs only a whole power and a root."""
 MOST_RATIO = 50.0
 """The most by which one reward of many values multiplies the odds."""
 LEAST_CHANCE = 0.15
@@ -56,6 +57,7 @@ class Jumps:
         self.lowest = min(self.lowest, reward)
         self.highest = max(self.highest, reward)
 
+    @routine
     def add_reward(self, arm: int, reward: float) -> None:
         self._allow_for_new_jump(arm)
         if self.is_binary:
@@ -132,4 +134,5 @@ class Jumps:
 def _density(mismatch: float, variance: float) -> float:
     """Student's t, up to a constant. It is never 0, so that it can be divided by."""
     spread = 1 + mismatch**2 / variance / DEGREES_OF_FREEDOM
-    return max(spread ** (-(DEGREES_OF_FREEDOM + 1) / 2) / math.sqrt(variance), 1e-300)
+    power = (1 / spread) ** (DEGREES_OF_FREEDOM // 2)
+    return max(power / math.sqrt(spread * variance), 1e-300)

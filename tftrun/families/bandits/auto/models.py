@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from tftrun.core.compiled import compiled
-from tftrun.core.policies import largest, softmax
+from tftrun.core.compiled import compiled, routine
+from tftrun.core.policies import largest
 from tftrun.core.task import Task
 from tftrun.families.bandits.auto.cycles import MOST_SEASONS, Cycles
 from tftrun.families.bandits.auto.filters import FILTERS, FLAT_PRIOR_VAR, STILL, Filters
@@ -50,6 +50,8 @@ class Models:
         self.weights[STILL] = 1.0
         self.squares = np.zeros(models)
         """The discounted sum of squared mismatches, each over its predicted variance."""
+        self.noise_vars = np.zeros(models)
+        """Each model's estimate of the noise, as it was last averaged."""
         self.mismatches = 0.0
         """The discounted count of the terms in `squares`."""
 
@@ -57,6 +59,8 @@ class Models:
         self.means = np.zeros(task.actions)
         self.variances = np.zeros(task.actions)
         self.noise_var = 0.0
+        self.is_current = False
+        """Whether all forecasts are for the coming step, and allow for all that is known."""
 
         # The moments of the rewards of all arms.
         self.reward_count = 0.0
@@ -65,12 +69,16 @@ class Models:
 
     def look_back(self, arm: int, age: int) -> None:
         """Set an arm's forecasts to those for a reward that was drawn `age` steps ago."""
-        self._forecast_seasons(arm, age)
+        if age == 0 and self.is_current:
+            return
+        self.is_current = False
+        self._forecast_seasons(arm, arm + 1, age)
         if self.reward_var > 0:
             self._average(arm, arm + 1)
 
     def add_reward(self, arm: int, reward: float, age: int, is_first: bool) -> None:
         """Learn from a reward, after `look_back`. No model can predict an arm's first."""
+        self.is_current = False
         self._update_moments(reward)
         if not is_first:
             if self.reward_var > 0:
@@ -90,18 +98,19 @@ class Models:
             return
         if self.cycles.is_search_due():
             self._search_seasons()
-        for arm in range(len(self.means)):
-            self._forecast_seasons(arm, 0)
-        softmax(self.log_weights, 1.0, self.weights)
-        self.noise_var = self._noise_var_under(int(self.weights.argmax()))
+        self._forecast_seasons(0, len(self.means), 0)
+        self._settle_weights()
         self._average(0, len(self.means))
+        self.is_current = True
 
     def restart(self, arm: int, mean: float, weight: float) -> None:
         """Move an arm to a new level, which is as sure as the mean of `weight` rewards."""
+        self.is_current = False
         self.filters.restart(arm, mean, 1 / weight)
         self.cycles.shift(arm, mean - self.model_means[FILTERS, arm])
 
     def forget(self, arm: int) -> None:
+        self.is_current = False
         self.filters.restart(arm, 0.0, FLAT_PRIOR_VAR)
         self.cycles.forget(arm)
 
@@ -120,8 +129,8 @@ class Models:
         return self.noise_var > 0 and self.mismatches >= LEAST_MISMATCHES
 
     def _in_play(self) -> int:
-        """How many of the models have any weight."""
-        return FILTERS + self.cycles.seasons
+        """How many of the models have any weight. It is bounded, since routines check no index."""
+        return min(FILTERS + self.cycles.seasons, len(self.weights))
 
     def _noise_var_under(self, model: int) -> float:
         """Its prior is the variance of all rewards, with the weight of one mismatch."""
@@ -135,6 +144,7 @@ class Models:
         square = gap * (reward - self.reward_mean)
         self.reward_var += (square - self.reward_var) / self.reward_count
 
+    @routine
     def _reweigh(self, arm: int, reward: float) -> None:
         """Bayes' rule: add the log-density of each model's Student's t, less shared terms."""
         log_weights = self.log_weights
@@ -143,7 +153,7 @@ class Models:
             predicted_var = self.model_vars[model, arm] + 1
             past_squares = self.squares[model] + self.reward_var
             square = (reward - self.model_means[model, arm]) ** 2 / predicted_var
-            surprise = (self.mismatches + 2) * math.log1p(square / past_squares)
+            surprise = (self.mismatches + 2) * math.log(1 + square / past_squares)
             log_weights[model] -= sway * (math.log(predicted_var * past_squares) + surprise) / 2
             self.squares[model] = (self.squares[model] + square) * NOISE_DISCOUNT
         best = largest(log_weights)
@@ -173,35 +183,54 @@ class Models:
             cycles.seasons -= 1
             self.log_weights[last] = -math.inf
 
-    def _forecast_seasons(self, arm: int, age: int) -> None:
-        mean = variance = 0.0
+    def _forecast_seasons(self, first_arm: int, end_arm: int, age: int) -> None:
         for season in range(self.cycles.seasons):
-            season_mean, season_var = self.cycles.forecast(season, arm, age)
-            mean += season_mean
-            variance += season_var
-            self.model_means[FILTERS + season, arm] = mean
-            self.model_vars[FILTERS + season, arm] = variance
+            cos, sin = self.cycles.regressors(season, age)
+            self._forecast_season(season, first_arm, end_arm, cos, sin)
 
+    @routine
+    def _forecast_season(
+        self, season: int, first_arm: int, end_arm: int, cos: float, sin: float
+    ) -> None:
+        """Its model adds it to the seasons before."""
+        model = FILTERS + season
+        for arm in range(first_arm, end_arm):
+            mean, variance = self.cycles.forecast(season, arm, cos, sin)
+            if season > 0:
+                mean += self.model_means[model - 1, arm]
+                variance += self.model_vars[model - 1, arm]
+            self.model_means[model, arm] = mean
+            self.model_vars[model, arm] = variance
+
+    @routine
+    def _settle_weights(self) -> None:
+        """Turn the log-weights into weights, and take the noise from the leader."""
+        leader, total = 0, 0.0
+        for model in range(self._in_play()):
+            self.weights[model] = math.exp(self.log_weights[model])
+            total += self.weights[model]
+            if self.log_weights[model] > self.log_weights[leader]:
+                leader = model
+        for model in range(len(self.weights)):
+            self.weights[model] = self.weights[model] / total if model < self._in_play() else 0.0
+        self.noise_var = self._noise_var_under(leader)
+
+    @routine
     def _average(self, first_arm: int, end_arm: int) -> None:
         """Average the models' means, and their precisions about that average.
 
         An average of variances would be ruled by fast drifts that scant evidence has yet to rule
         out, and the agent would never stop exploring for long enough to rule them out.
         """
-        means, precisions = self.means[first_arm:end_arm], self.variances[first_arm:end_arm]
-        means.fill(0.0)
-        precisions.fill(0.0)
         for model in range(self._in_play()):
-            weight = self.weights[model]
-            model_means = self.model_means[model, first_arm:end_arm]
-            for i in range(len(means)):
-                means[i] += weight * model_means[i]
-        for model in range(self._in_play()):
-            weight, noise_var = self.weights[model], self._noise_var_under(model)
-            model_means = self.model_means[model, first_arm:end_arm]
-            model_vars = self.model_vars[model, first_arm:end_arm]
-            for i in range(len(means)):
-                square_error = model_vars[i] * noise_var + (model_means[i] - means[i]) ** 2
-                precisions[i] += weight / square_error
+            self.noise_vars[model] = self._noise_var_under(model)
         for arm in range(first_arm, end_arm):
-            self.variances[arm] = 1 / self.variances[arm]
+            mean = precision = 0.0
+            for model in range(self._in_play()):
+                mean += self.weights[model] * self.model_means[model, arm]
+            for model in range(self._in_play()):
+                variance = self.model_vars[model, arm] * self.noise_vars[model]
+                square_error = variance + (self.model_means[model, arm] - mean) ** 2
+                precision += self.weights[model] / square_error
+            self.means[arm] = mean
+            self.variances[arm] = 1 / precision

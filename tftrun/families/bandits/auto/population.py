@@ -1,6 +1,6 @@
 """What the arms say about each other."""
 
-from tftrun.core.compiled import compiled
+from tftrun.core.compiled import compiled, routine
 from tftrun.core.types import Array
 from tftrun.families.bandits.auto.models import Models
 
@@ -19,6 +19,7 @@ class Population:
         self.mean = 0.0
         self.variance = 0.0
 
+    @routine
     def fit(self, models: Models, counts: Array) -> None:
         """Take one damped step of the fixed-point iteration for the likeliest Gaussian."""
         if self.variance == 0:

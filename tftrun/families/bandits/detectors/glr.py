@@ -10,6 +10,7 @@ from tftrun.core.part import check_history
 from tftrun.core.task import Task
 from tftrun.core.types import Count, Fraction, Noise, Probability
 from tftrun.families.bandits.detectors.base import SIGMA_IS_IMPLIED, Detector, Keep, Scope
+from tftrun.families.bandits.detectors.hulls import SIDES, Hulls
 from tftrun.stats.divergences import bernoulli_entropy
 
 LEAST_HISTORY = 10_000
@@ -24,6 +25,10 @@ class Glr(Detector):
     test's level. For K arms, T steps and Υ `changes`, the defaults are δ = 1/√(KΥT) and
     forced = 0.05·√(KΥ·ln T/T), without the K if restarts are global (Besson 2019, chapter 6).
     With contexts, the signals that are tested at each step share δ equally.
+
+    The gain is convex in the split and the sum of the rewards before it, so the best split is a
+    corner of their convex hull (Romano, Eckley, Fearnhead and Rigaill 2023). Only those are tried.
+    While the mean stands still there are about 2·ln n of them.
 
     The defaults of `agent=glr_klucb` depart from the thesis in four ways:
 
@@ -73,29 +78,47 @@ class Glr(Detector):
         self.keeps_rewards = keep == "since_change" and self._applies_to_arms("keep")
         self.sums = np.zeros((self._signals.count, history + 1))
         """The sum of each arm's first n rewards."""
+        self.hulls = Hulls(self.sums, every)
 
     def test(self, arm: int, n: int, reward: float) -> None:
-        sums = self.sums[arm]
-        if n == len(sums):
+        if n == 1:  # the arm has just been restarted, by its own alarm or another's
+            self.hulls.clear(arm)
+        if n == self.sums.shape[1]:
             n = self._drop_older_half(arm)
-        total = sums[n - 1] + reward
-        sums[n] = total
+        self.sums[arm, n] = self.sums[arm, n - 1] + reward
         if n % self.every != 0:
             return
+        self.hulls.extend(arm, n)
+        split = self._best_split(arm, n)
+        if split > 0:
+            self.restart(arm)
+            if self.keeps_rewards:
+                self._keep_rewards_after(arm, split, n)
+
+    def _best_split(self, arm: int, n: int) -> int:
+        """The earliest of the splits that gain most, or 0 if none gains enough to alarm."""
+        total = self.sums[arm, n]
         mean = total / n
         threshold = math.log(3 * n**1.5 / self.delta)
         to_beat = self._log_likelihood(total, n, mean) + threshold
         best_split = 0
-        for split in range(self.every, n, self.every):
-            before = self._log_likelihood(sums[split], split, mean)
-            after = self._log_likelihood(total - sums[split], n - split, mean)
-            if before + after > to_beat:
-                to_beat = before + after
-                best_split = split
-        if best_split > 0:
-            self.restart(arm)
-            if self.keeps_rewards:
-                self._keep_rewards_after(arm, best_split, n)
+        for side in range(SIDES):
+            for corner in range(1, self.hulls.sizes[arm, side] - 1):
+                split = self.hulls.corners[arm, side, corner]
+                if self._may_gain(threshold, arm, split, n, mean):
+                    before = self._log_likelihood(self.sums[arm, split], split, mean)
+                    after = self._log_likelihood(total - self.sums[arm, split], n - split, mean)
+                    fit = before + after
+                    if fit > to_beat or (fit == to_beat and split < best_split):
+                        to_beat = fit
+                        best_split = split
+        return best_split
+
+    def _may_gain(self, threshold: float, arm: int, split: int, n: int, mean: float) -> bool:
+        """No split gains more than its χ², which takes no logarithm."""
+        variance = mean * (1 - mean) if self.bernoulli else self.noise_var
+        surplus = self.sums[arm, split] - split * mean
+        return surplus**2 * n > threshold * variance * split * (n - split)
 
     def _log_likelihood(self, total: float, n: int, overall_mean: float) -> float:
         """Of n rewards with this total, at their own mean, up to terms that every split has."""
@@ -105,19 +128,20 @@ class Glr(Detector):
 
     def _drop_older_half(self, arm: int) -> int:
         """Returns the arm's new count, which includes the reward that is about to be added."""
-        sums = self.sums[arm]
-        dropped = len(sums) // 2
-        dropped_sum = sums[dropped]
-        for i in range(len(sums) - dropped):
-            sums[i] = sums[dropped + i] - dropped_sum
+        room = self.sums.shape[1]
+        dropped = room // 2
+        dropped_sum = self.sums[arm, dropped]
+        for i in range(room - dropped):
+            self.sums[arm, i] = self.sums[arm, dropped + i] - dropped_sum
+        self.hulls.clear(arm)
         self.counts[arm] -= dropped
         return self.counts[arm]
 
     def _keep_rewards_after(self, arm: int, split: int, n: int) -> None:
         """Make them the start of the arm's history, and teach them to the restarted learner."""
-        sums = self.sums[arm]
         for i in range(1, n - split + 1):
-            reward = sums[split + i] - sums[split + i - 1]
-            sums[i] = sums[i - 1] + reward
+            reward = self.sums[arm, split + i] - self.sums[arm, split + i - 1]
+            self.sums[arm, i] = self.sums[arm, i - 1] + reward
             self.estimates.recall(arm, reward)
+        self.hulls.clear(arm)
         self.counts[arm] = n - split
