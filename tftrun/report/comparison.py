@@ -73,14 +73,15 @@ def ranking_rows(world: World, ranked: dict[str, Standing]) -> pd.DataFrame:
     """A row for each agent in this world, best first, and then for each oracle."""
     runs_differ = len({cell["runs"] for cell in world.rivals.values()}) > 1
     ranks = {name: rank for rank, name in enumerate(ranked, 1)}
+    score, has_regret = world.score, world.has_regret
     rows = []
     for name in dict.fromkeys([*ranked, *world.rivals]):
         cell = world.rivals[name]
         row: dict[str, object] = {"world": world.name, "rank": ranks.get(name), "agent": name}
         if runs_differ:
             row["runs"] = cell["runs"]
-        row |= cell.estimate(world.score).columns(world.score)
-        if world.has_regret:
+        row |= cell.estimate(score).columns(score)
+        if has_regret:
             row["95th percentile"] = np.quantile(cell.sample("regret").runs, 0.95)
         if name not in ranked:
             rows.append(row | {"verdict": "oracle"})
@@ -89,7 +90,7 @@ def ranking_rows(world: World, ranked: dict[str, Standing]) -> pd.DataFrame:
         row |= standing.behind.columns("behind")
         if ranks[name] == 1:
             row[P_VALUE] = None
-            row["verdict"] = "lowest" if world.has_regret else "highest"
+            row["verdict"] = "lowest" if has_regret else "highest"
         else:
             row[P_VALUE] = standing.p
             row["verdict"] = "worse" if standing.clear else "no clear difference"
