@@ -1,7 +1,6 @@
 """Dispatches subcommands, and turns every error into one line and an exit code."""
 
 import argparse
-import gc
 import io
 import os
 import re
@@ -12,6 +11,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
+from tftrun.cli.collector import lasting_imports
 from tftrun.core.errors import InputError, RunError, suggestion
 from tftrun.runners.interrupts import interruptible
 
@@ -29,8 +29,6 @@ _OWN_PARTS = re.compile(
 )
 """A word that may bring in the user's classes: a config folder, a file, or a class itself."""
 _MOST_ALIKE = 12
-_OBJECTS_BETWEEN_SCANS = 50_000
-"""At Python's 700, scanning a large study's cells for cycles takes a tenth of a command."""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -85,11 +83,8 @@ def _dispatch(words: list[str]) -> int:
     subcommand = _pop_subcommand(words)
     name = f"tftrun {subcommand}" if subcommand else "tftrun"
     module = SUBCOMMANDS[subcommand] if subcommand else "running"
-    gc.disable()  # importing makes objects that all stay alive, and scanning them takes 0.3 s
-    command = import_module(f"tftrun.cli.{module}")
-    gc.freeze()
-    gc.set_threshold(_OBJECTS_BETWEEN_SCANS)
-    gc.enable()
+    with lasting_imports():
+        command = import_module(f"tftrun.cli.{module}")
     parser = _Parser(name, command.__doc__)
     command.add_arguments(parser)
     return command.main(parser.parse_intermixed_args(words)) or 0

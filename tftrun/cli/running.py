@@ -36,17 +36,15 @@ top-level keys:
 
 from argparse import ArgumentParser, Namespace
 from importlib.metadata import version
+from typing import TYPE_CHECKING
 
-from tftrun.api import carry_out
+from tftrun.cli.collector import lasting_imports
 from tftrun.cli.hydra_flags import add_hydra_flags, overrides_of
-from tftrun.cli.progress import progress_bar
-from tftrun.cli.summary import print_summary
 from tftrun.cli.terminal import add_config_dir
-from tftrun.config.printing import as_experiment_file
-from tftrun.config.request import Request
 from tftrun.core.errors import RunError
-from tftrun.engine.users.workspace import importing_from
-from tftrun.runners.execute import Tally
+
+if TYPE_CHECKING:
+    from tftrun.config.request import Request
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -57,11 +55,27 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> None:
+    """Imports wait until they are needed, so that help and most refusals come quickly."""
+    with lasting_imports():
+        from tftrun.config.printing import as_experiment_file
+        from tftrun.config.request import Request
+        from tftrun.engine.users.workspace import importing_from
+
     with importing_from([]):  # a built-in option, too, may be imported as a user's class is
         request = Request(overrides_of(arguments), arguments.multirun, arguments.config_dir)
     if arguments.cfg:
         print(as_experiment_file(request, arguments.resolve), end="")
-        return
+    else:
+        _play(request)
+
+
+def _play(request: "Request") -> None:
+    with lasting_imports():
+        from tftrun.api import carry_out
+        from tftrun.cli.progress import progress_bar
+        from tftrun.cli.summary import print_summary
+        from tftrun.runners.execute import Tally
+
     tally = Tally()
     with progress_bar() as progress:
         results, failures = carry_out(request, progress, tally)
