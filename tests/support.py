@@ -44,6 +44,21 @@ def measure(overrides):
     return Block(chosen, range(chosen.runs)).play()
 
 
+def measure_without_lanes(overrides):
+    chosen = config(overrides)
+    block = Block(chosen, range(chosen.runs))
+    block._in_lanes = lambda: None
+    return block.play()
+
+
+def assert_same_measurements(first, second):
+    """To the bit."""
+    for name in ("mean", "squares", "traces"):
+        np.testing.assert_array_equal(getattr(first, name), getattr(second, name), name)
+    for name, values in first.rows[0].items():
+        np.testing.assert_array_equal(values, second.rows[0][name], name)
+
+
 def play(overrides):
     """A cell's row per run, without the store."""
     return pd.DataFrame(measure(overrides).rows[0])

@@ -68,7 +68,7 @@ def test_memory_does_not_grow_with_the_steps():
         tracemalloc.stop()
         return used
 
-    play(f"{WALK} runs=1")
+    peak(20_000)  # loads the kernels
     assert peak(2_000_000) < 1.2 * peak(20_000)
 
 
@@ -119,7 +119,7 @@ def test_compiled_normal_draws_are_numpys_to_the_bit():
         move(run, 1, 1, 4096)
         block.streams["drift"].rewind(run)
         draws = block.streams["drift"].rng.standard_normal((4096, 4))
-        assert (block.buffer.path[0] == draws.cumsum(axis=0)).all()
+        assert (block.buffer.path[block.buffer.path_slot()] == draws.cumsum(axis=0)).all()
     assert block.compiled
 
 

@@ -4,7 +4,15 @@ import shlex
 
 import numpy as np
 import pytest
-from support import CATALOG, CITIES, config, measure, parts
+from support import (
+    CATALOG,
+    CITIES,
+    assert_same_measurements,
+    config,
+    measure,
+    measure_without_lanes,
+    parts,
+)
 
 from tftrun.config import cells
 from tftrun.core.compiled import COMPILED
@@ -143,13 +151,15 @@ def fitting(option, extra):
 
 
 @pytest.mark.parametrize(("option", "extra"), CASES)
-def test_compiled_and_interpreted_parts_agree(option, extra):
+def test_parts_agree_in_lanes_compiled_and_interpreted(option, extra):
     overrides = fitting(option, extra)
     chosen = config(overrides)
     assert all(
         np.max(spec.get(key) or 0) < chosen.steps for spec in chosen.specs() for key in SPANS
     )
     fast, slow = measure(overrides), measure(f"{overrides} compile=false")
+    if fast.timing.in_lanes:
+        assert_same_measurements(fast, measure_without_lanes(overrides))
     built = parts(overrides)
     marked = all(type(p) in COMPILED for p in (built.env, built.agent, *built.metrics))
     assert (fast.compiled, slow.compiled) == (marked, False)

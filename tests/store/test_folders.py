@@ -16,7 +16,7 @@ from tftrun.cli.main import main
 from tftrun.config.request import Request
 from tftrun.report.notices import notices
 from tftrun.report.privacy import without_folders
-from tftrun.runners import joining
+from tftrun.runners import execute
 from tftrun.runners.execute import Progress, Tally
 
 SMALL = "runs=5 steps=20 compile=false workers=1 out=o"
@@ -200,8 +200,8 @@ LONG = "agent=mine env.means=[0,1] runs=12 steps=2048 workers=1"
 
 @pytest.fixture
 def spooled(monkeypatch):
-    monkeypatch.setattr(joining, "SAVE_SECONDS", 0)
-    monkeypatch.setattr(joining.Pace, "is_due", lambda pace: True)
+    monkeypatch.setattr(execute, "SAVE_SECONDS", 0)
+    monkeypatch.setattr(execute.Pace, "is_due", lambda pace: True)
     own_agent("self.choice[0] = 1", mark="")
     interrupt(f"{LONG} out=o", blocks=4)
 
@@ -219,7 +219,7 @@ def test_runs_that_were_spooled_before_an_edit_are_dropped(spooled):
 
 
 def test_a_small_cell_is_never_spooled(monkeypatch):
-    monkeypatch.setattr(joining, "SAVE_SECONDS", 3600)
+    monkeypatch.setattr(execute, "SAVE_SECONDS", 3600)
     interrupt("runs=12 steps=2048 compile=false workers=1 out=o", blocks=4)
     assert not Path("o/.blocks").exists()
 

@@ -185,6 +185,10 @@ class Env(Part, Generic[CueT, OutcomeT]):
         raise NotImplementedError
 
 
+def previews(env: Env) -> bool:
+    return type(env).preview is not Env.preview
+
+
 @compiled
 def is_distribution(policy: Array) -> bool:
     total = least = 0.0

@@ -86,19 +86,23 @@ class Accumulator:
 
     def play(self, slot: int, first: int, steps: int) -> None:
         """Take in the readings that a slot of the buffer holds, which begin at step `first`."""
-        readings = self.buffer.readings[slot]
-        steps_before = first - 1
+        for start in range(0, steps, self.buffer.stretch):
+            length = min(self.buffer.stretch, steps - start)
+            self._take_stretch(self.buffer.readings[slot], start, first - 1 + start, length)
+
+    def _take_stretch(self, readings: Array, start: int, steps_before: int, steps: int) -> None:
         begin = 0
         for segment in range(len(self.segment_ends)):
             end = min(self.segment_ends[segment] - steps_before, steps)
             if end > begin:
                 for row in range(self.width):
-                    self.sums[self.run, segment, row] += _sum(readings[row][begin:end])
+                    values = readings[row][start + begin : start + end]
+                    self.sums[self.run, segment, row] += _sum(values)
                 begin = end
 
         points = 0
         for curve in range(len(self.mean)):
-            values = readings[self.curve_rows[curve]]
+            values = readings[self.curve_rows[curve]][start:]
             if self.records_every_step:
                 points = steps
             else:

@@ -4,19 +4,26 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tftrun.core.capabilities import Recorded
+from tftrun.core.env import previews
 from tftrun.core.errors import InputError, suggestion
 from tftrun.core.metric import Metric
 from tftrun.core.part import is_built_in
+from tftrun.core.types import Array
 from tftrun.engine.accumulator import Accumulator, add_columns
 from tftrun.engine.assemble import Parts, assemble, assemble_world
-from tftrun.engine.buffer import Buffer
+from tftrun.engine.buffer import MOST_SHARED_VALUES, Buffer, empty_path
 from tftrun.engine.changes import MarkingDrift, connect_readers, needs_marking
+from tftrun.engine.compiled_world import WithCompiledWorld, can_compile_world
 from tftrun.engine.description import describe
 from tftrun.engine.errors import PartError, PlayError, Position
+from tftrun.engine.in_lanes import InLanes, suits_lanes
+from tftrun.engine.jit.lanes import UnsupportedError
 from tftrun.engine.jit.layout import NotCompiledError
 from tftrun.engine.loop import PathViewer, PathWriter, Player
 from tftrun.engine.stages import Compiled, Interpreted, LoopStage, RootT, Watch, unwatched
@@ -31,6 +38,13 @@ RunColumns = list[dict[str, float]]
 """What each metric worked out after one run."""
 
 
+class SharedPath(NamedTuple):
+    path: Array
+    marks: NDArray[np.bool_]
+    compiled: bool
+    """Whether a kernel wrote it."""
+
+
 class Block:
     def __init__(
         self, config: Config, runs: range, watch: Watch = unwatched, users_metrics: bool = True
@@ -42,7 +56,7 @@ class Block:
         self.terms = terms_with_streams(config.drift)
         self.streams = streams_of(config.seed, runs, self.terms)
         self.rngs = {key: stream.rng for key, stream in self.streams.items()}
-        parts = self._assemble()
+        parts = self._first_parts = self._assemble()
         self.description = describe(parts)
         self.task = parts.task
         self.buffer = Buffer(config.steps, parts)
@@ -55,6 +69,7 @@ class Block:
         """The gauges of the first run, by step, as far as the buffer holds them."""
         self.seconds = 0.0
         """Spent playing, and not compiling."""
+        self._has_path = False
 
     def path_writer(self) -> PathWriter:
         drift, env = assemble_world(self.config.specs_by_role(), self.config.steps, self.rngs)
@@ -63,8 +78,8 @@ class Block:
         stream = reduce(StreamPair, [self.streams[key] for key in ("drift", *self.terms)])
         return PathWriter(drift, stream, self.buffer)
 
-    def player(self) -> Player:
-        parts = self._assemble()
+    def player(self, parts: Parts | None = None) -> Player:
+        parts = parts or self._assemble()
         connect_readers(parts, self.buffer)
         return Player(parts, self.streams["env"], self.streams["agent"], self.buffer)
 
@@ -77,12 +92,33 @@ class Block:
         self.compiled = False
         return Interpreted(root, self.runs, self.watch, make)
 
-    def play(self) -> Measurements:
+    def can_share_path(self) -> bool:
+        whole_block = len(self.runs) * self.buffer.steps * self.buffer.dimensions
+        fits = max(whole_block, self.buffer.values_per_run()) <= MOST_SHARED_VALUES
+        is_in_stretches = self.buffer.stretch < self.buffer.steps
+        would_see_more = is_in_stretches and previews(self._first_parts.env)
+        return fits and not would_see_more
+
+    def write_whole_path(self) -> SharedPath:
+        """The path of every run, which any cell in the same world can take."""
+        runs, steps = len(self.runs), self.config.steps
+        self.buffer.take_path(*empty_path(runs, steps, self.buffer.dimensions))
         write_path = self.prepare(self.path_writer)
-        play = self.prepare(self.player)
+        write_path(0, runs, 1, steps)
+        return SharedPath(self.buffer.path, self.buffer.marks, self.compiled)
+
+    def take_path(self, shared: SharedPath) -> None:
+        may_change_it = not is_built_in(self._first_parts.env)
+        self.buffer.take_path(shared.path.copy() if may_change_it else shared.path, shared.marks)
+        self.compiled &= shared.compiled
+        self._has_path = True
+
+    def play(self) -> Measurements:
+        play = self._in_lanes() or self._one_at_a_time()
         play.stopwatch = stopwatch = Stopwatch()
+        write_path = None if self._has_path else self.prepare(self.path_writer)
         accumulate = self.prepare(lambda: self.accumulator)
-        slots, rows, _ = self.buffer.path.shape
+        slots, _, rows = self.buffer.readings.shape
         runs, steps = len(self.runs), self.config.steps
         has_run_columns = any(metric.has_run_columns for metric in self.accumulator.metrics)
         by_run: list[RunColumns] = []
@@ -92,7 +128,8 @@ class Block:
         for run in range(0, runs, slots):
             for first in range(1, steps + 1, rows):
                 batch = run, min(slots, runs - run), first, min(rows, steps + 1 - first)
-                write_path(*batch)
+                if write_path:
+                    write_path(*batch)
                 play(*batch)
                 if run == 0 and first == 1:
                     self.opening = self.buffer.readings[0].copy()
@@ -107,8 +144,24 @@ class Block:
         with self._after(runs - 1):
             measured = self._measurements(by_run)
         measured.log = [log.values] if log.values.size else []
-        measured.timing = stopwatch.timing(compiled=isinstance(play, Compiled))
+        measured.timing = stopwatch.timing(
+            compiled=not isinstance(play, Interpreted), in_lanes=isinstance(play, InLanes)
+        )
         return measured
+
+    def _in_lanes(self) -> InLanes | None:
+        parts = self._first_parts  # which lanes leave as they are
+        if self.config.compile and suits_lanes(parts, self.buffer, len(self.runs)):
+            with suppress(UnsupportedError):
+                return InLanes(self.player(parts), self.runs, self.watch)
+        return None
+
+    def _one_at_a_time(self) -> LoopStage[Player]:
+        play = self.prepare(self.player)
+        has_python_part = self.config.compile and isinstance(play, Interpreted)
+        if has_python_part and can_compile_world(play.root.parts):
+            return WithCompiledWorld(play.root, self.runs, self.watch, self.player)
+        return play
 
     def check_paths(self) -> None:
         """Show each run's path to an environment that may refuse it, without playing."""
@@ -124,7 +177,7 @@ class Block:
                     continue
             viewer.start(run)
             try:
-                env.preview(self.buffer.path[0])
+                env.preview(self.buffer.path[self.buffer.path_slot()])
             except ValueError as error:
                 names = f"env={self.config.env['name']} drift={self.config.drift['name']}"
                 raise InputError(f"{names}: {error} in run {run}") from None

@@ -25,7 +25,9 @@ def explain(block: Block, error: BaseException) -> str:
     config = block.config
     if isinstance(error, PartError):
         return with_classes(config, str(error))
-    if block.compiled:  # compiled code keeps no traceback, but its runs can be played again
+    lacks_words = isinstance(error, PlayError) and not error.cause.args
+    if block.compiled or (config.compile and lacks_words):
+        # Compiled code keeps no traceback and formats no message, but its runs can be played again.
         run = error.position.run if isinstance(error, PlayError) else block.runs[0]
         error = _error_as_python(config, run) or error
     if isinstance(error, CompileError):

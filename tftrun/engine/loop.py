@@ -6,7 +6,7 @@ number of kernels is drifts plus agents, and not drifts times agents.
 """
 
 from functools import reduce
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -36,7 +36,7 @@ class PathWriter:
         self.drift.start()
 
     def play(self, slot: int, first: int, steps: int) -> None:
-        path, reached = self.buffer.path[slot], self.buffer.reached
+        path, reached = self.buffer.path[self.buffer.path_slot()], self.buffer.reached
         for row in range(steps):
             reached[STEP] = first + row
             for i in range(path.shape[1]):
@@ -54,10 +54,11 @@ class PathViewer:
 
     def start(self, run: int) -> None:
         self.stream.rewind(run)
+        self.buffer.begin(run)
         self.env.start()
 
     def play(self, slot: int, first: int, steps: int) -> None:
-        self.env.preview(self.buffer.path[slot])
+        self.env.preview(self.buffer.path[self.buffer.path_slot()])
 
 
 @compiled
@@ -88,22 +89,38 @@ class Player:
         self.env.start()
 
     def play(self, slot: int, first: int, steps: int) -> None:
-        env, actor = self.env, self.actor
-        path, readings = self.buffer.path[slot], self.buffer.readings[slot]
+        path_slot = self.buffer.path_slot()
         if first == 1:
-            env.preview(path)
+            self.preview(path_slot)
         for row in range(steps):
-            self.buffer.reached[STEP] = first + row
-            self.availability.update(env, first + row)  # type: ignore[arg-type]
-            env.advance(first + row, path[row])
-            published = actor.policy(env.cue())
-            check_policy(env, self.agent, published)
-            policy = self.availability.enforce(published)
-            outcome = with_propensity(env.step(policy), policy)
-            self.metrics.record(env, self.agent, policy, outcome)
-            actor.observe(outcome)
-            for gauge in range(len(self.gauges)):
-                readings[gauge, row] = self.gauges[gauge]
+            cue = self.advance(first + row, path_slot, row)
+            policy = self.admit(self.actor.policy(cue))
+            outcome = self.step(policy)
+            self.metrics.record(self.env, self.agent, policy, outcome)
+            self.actor.observe(outcome)
+            self.write_gauges(slot, row)
+
+    def preview(self, path_slot: int) -> None:
+        self.env.preview(self.buffer.path[path_slot])
+
+    def advance(self, t: int, path_slot: int, row: int) -> Any:
+        """Move the world to a step, and return what it shows the agent."""
+        self.buffer.reached[STEP] = t
+        self.availability.update(self.env, t)  # type: ignore[arg-type]
+        self.env.advance(t, self.buffer.path[path_slot, row])
+        return self.env.cue()
+
+    def admit(self, published: Array) -> Array:
+        """What is played when the agent publishes this."""
+        check_policy(self.env, self.agent, published)
+        return self.availability.enforce(published)
+
+    def step(self, policy: Array) -> Feedback:
+        return with_propensity(self.env.step(policy), policy)
+
+    def write_gauges(self, slot: int, row: int) -> None:
+        for gauge in range(len(self.gauges)):
+            self.buffer.readings[slot, gauge, row] = self.gauges[gauge]
 
 
 def check_policy(env: Env, agent: Agent, policy: Array) -> None:

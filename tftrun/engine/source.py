@@ -46,6 +46,11 @@ def is_built_in_spec(spec: Spec) -> bool:
     return str(spec["_target_"]).startswith("tftrun.")
 
 
+def source_of(module: str) -> bytes:
+    """As it was imported. It is empty for a module that is not ours."""
+    return _SOURCES.get(module, b"")
+
+
 def source_digest(classes: Iterable[object]) -> str:
     """A digest of all the built-in source that these classes or functions can run."""
     modules = set(IN_EVERY_CELL)

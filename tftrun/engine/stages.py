@@ -1,4 +1,4 @@
-"""The two ways to play a stage of the loop: as Python, or through its kernel."""
+"""The two ways to play any stage of the loop: as Python, or through its kernel."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -68,15 +68,18 @@ class Interpreted(LoopStage[RootT]):
         super().__init__(root, runs)
         self.make = make
         self.watch = watch
-        self.watcher = watch(root, False)
+        self._take(root)
         self.is_fresh = True
+
+    def _take(self, root: RootT) -> None:
+        self.root = root
+        self.watcher = self.watch(root, False)
 
     def _play(self, first_run: int, runs: int, first: int, steps: int) -> None:
         for slot in range(runs):
             if first == 1 and not self.is_fresh:
                 release_arms(parts_within(self.root))
-                self.root = self.make()
-                self.watcher = self.watch(self.root, False)
+                self._take(self.make())
             self.is_fresh = False
             with self.watcher(first_run + slot):
                 self.stopwatch.start()

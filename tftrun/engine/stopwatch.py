@@ -36,7 +36,7 @@ class Stopwatch:
             self.seconds += ended - self._began
             self.steps += steps
 
-    def timing(self, compiled: bool) -> Timing | None:
+    def timing(self, compiled: bool, in_lanes: bool) -> Timing | None:
         if self.steps == 0:
             return None
-        return Timing(seconds=self.seconds, steps=self.steps, compiled=compiled)
+        return Timing(seconds=self.seconds, steps=self.steps, compiled=compiled, in_lanes=in_lanes)

@@ -10,12 +10,13 @@ from tftrun.report.labels import listed
 from tftrun.report.names import print_table
 from tftrun.report.worlds import World
 from tftrun.store.findings import Findings
-from tftrun.store.timing import read_timing
+from tftrun.store.timing import Timing, read_timing
 
 _CAPTION = (
     "CPU time a step, in microseconds: the median over worlds, with the least and the most. It "
     "includes the environment's step and the metrics, and not compiling. It depends on the machine "
-    "and its load, so it will not be reproduced exactly."
+    "and its load, so it will not be reproduced exactly. Runs in lanes are played eight at a time, "
+    "which only built-in parts can be, so compare agents that were played in one way."
 )
 
 
@@ -29,8 +30,7 @@ def add_cpu_time(findings: Findings, worlds_by_stage: Mapping[str, list[World]])
                 if timing is None:
                     untimed.append(agent)
                 else:
-                    played_as = "compiled" if timing.compiled else "Python"
-                    timed[stage, agent, played_as].append(1e6 * timing.seconds_per_step)
+                    timed[stage, agent, _played_as(timing)].append(1e6 * timing.seconds_per_step)
     if not timed:
         return
     table = pd.DataFrame(
@@ -41,3 +41,9 @@ def add_cpu_time(findings: Findings, worlds_by_stage: Mapping[str, list[World]])
         table = table.drop(columns="stage")
     note = f" Some cells were not timed, of: {listed(untimed)}." if untimed else ""
     print_table(findings, "cpu_time", table, _CAPTION + note)
+
+
+def _played_as(timing: Timing) -> str:
+    if timing.in_lanes:
+        return "compiled, in lanes"
+    return "compiled" if timing.compiled else "Python"

@@ -15,8 +15,9 @@ from tftrun.core.errors import InputError
 from tftrun.core.part import parts_within
 from tftrun.engine.assemble import Parts, assemble_idle
 from tftrun.engine.block_size import block_runs
-from tftrun.engine.buffer import gauges
+from tftrun.engine.buffer import MOST_IN_LANES, MOST_SHARED_VALUES, gauges
 from tftrun.engine.fingerprint import data_files
+from tftrun.engine.jit.lanes import LANES
 from tftrun.engine.step_log import log_rows
 from tftrun.store.cell import Cell, Config
 
@@ -38,6 +39,8 @@ class Needs(NamedTuple):
     """The memory to gather and store a cell."""
     worker: float
     """The memory to play one of its blocks."""
+    shared_path: float = 0.0
+    """What a worker needs besides, if other cells meet the same world."""
 
 
 def usable_cores() -> int:
@@ -63,13 +66,18 @@ def needs(config: Config) -> Needs:
     block_log_values = min(log_values, 3 * block_runs(config) * config.steps)
     block_values = block_sums + 2 * curve_values + 3 * block_log_values  # it is copied when sent
 
+    path_per_run = config.steps * parts.env.dimensions
+    shared_path = min(block_runs(config) * path_per_run, MOST_SHARED_VALUES)
+    in_lanes = min(LANES * (path_per_run + config.steps * gauge_count), 2 * MOST_IN_LANES)
+
     files = data_files(dict(config.keyed_specs())).values()
     base = PROCESS_BYTES + READING_FACTOR * sum(path.stat().st_size for path in files)
     return Needs(
         disk=8 * (row_values + curve_values + log_values),
         # A value of a curve or of the log is stored with its run and its step.
         parent=base + 20 * row_values + 64 * curve_values + 32 * log_values,
-        worker=base + 4 * _array_bytes(parts) + 8 * block_values,
+        worker=base + 4 * _array_bytes(parts) + 8 * (block_values + in_lanes),
+        shared_path=8 * shared_path,
     )
 
 

@@ -22,8 +22,9 @@ from tftrun.engine.users.workspace import workspace
 from tftrun.runners import interrupts
 from tftrun.runners.capacity import check_disk, check_room, check_time, usable_memory
 from tftrun.runners.jobs import Job, Result
-from tftrun.runners.pool import Pool
+from tftrun.runners.pool import MOST_BUNDLED, Pool
 from tftrun.runners.runner import Runner
+from tftrun.runners.scheduling import bundles
 from tftrun.store.cell import Cell
 from tftrun.store.spool import Spool
 
@@ -33,6 +34,8 @@ if TYPE_CHECKING:
 SLOWEST_POLL_SECONDS = 10
 IDLE_ROUNDS = 2
 """Tasks that end early are submitted again, until this many rounds in a row finish no block."""
+_BUNDLES_PER_TASK = 4
+"""At least, where there are jobs enough, so that slow cells are spread among the tasks."""
 
 JobsByCell = dict[str, list[Job]]
 
@@ -153,7 +156,7 @@ class Cluster(Runner):
 
         launcher = self.launcher
         count = min(launcher.tasks, math.ceil(len(jobs) / launcher.cores))
-        shares = [Share(jobs[first::count], self.spool, launcher.cores) for first in range(count)]
+        shares = [Share(dealt, self.spool, launcher.cores) for dealt in _deal(jobs, count)]
         try:
             return submit(shares, launcher.folder, launcher.cluster, launcher.parameters)
         except (RuntimeError, NameError) as error:  # the second for an unknown key in a YAML file
@@ -197,6 +200,14 @@ class Share:
                 else:
                     self.spool.write(job.cell.id, job.runs, result)
         return failures
+
+
+def _deal(jobs: list[Job], tasks: int) -> list[list[Job]]:
+    """Each task gets some of every world. Within its hand, jobs that meet one path are together."""
+    together = sorted(jobs, key=lambda job: (job.world, job.runs.start))
+    most = max(1, min(MOST_BUNDLED, len(jobs) // (_BUNDLES_PER_TASK * tasks)))
+    dealt = list(bundles(together, lambda: most))
+    return [list(chain.from_iterable(dealt[first::tasks])) for first in range(tasks)]
 
 
 def _fail_cells(waiting: JobsByCell, failures: dict[str, str]) -> Iterator[tuple[Job, Result]]:

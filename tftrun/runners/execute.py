@@ -5,12 +5,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tftrun.engine.users.workspace import workspace
-from tftrun.runners.jobs import Result, schedule
+from tftrun.runners.jobs import Result
 from tftrun.runners.joining import BlockJoiner
+from tftrun.runners.pacing import Pace
 from tftrun.runners.runner import Runner
+from tftrun.runners.scheduling import schedule
 from tftrun.store.cell import Cell
 from tftrun.store.cell_folder import CellIndex, write_cell
 from tftrun.store.spool import Spool
+
+SAVE_SECONDS = 1.0
+"""Unfinished cells keep their runs so far in the spool, at most this often."""
 
 
 class Progress:
@@ -74,13 +79,19 @@ def execute(
     progress.expect(sum((cell.config.runs - played[cell.id]) * cell.config.steps for cell in cells))
 
     # A generator, so that the remaining jobs of a cell that has failed are never started.
-    jobs = (job for job in schedule(cells, played) if job.cell not in tally)
+    scheduled = schedule(cells, played, lambda cell: runner.total_needs([cell]).disk)
+    jobs = (job for job in scheduled if job.cell not in tally)
+    pace = Pace(SAVE_SECONDS)
     for job, result in runner.map(jobs):
         cell = job.cell
         if cell.id in joiners:
             _take_result(joiners[cell.id], job.runs, result, out, tally)
             if cell in tally:
                 del joiners[cell.id]
+        if pace.is_due():
+            with pace.saving():
+                for joiner in joiners.values():
+                    joiner.save()
         after_block()
         progress.advance(len(job.runs) * cell.config.steps)
 

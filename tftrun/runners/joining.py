@@ -4,13 +4,9 @@ from contextlib import suppress
 
 from tftrun.engine.users.recording import merge_inputs
 from tftrun.runners.jobs import changed_message
-from tftrun.runners.pacing import Pace
 from tftrun.store.cell import Cell
 from tftrun.store.measurements import Measurements
 from tftrun.store.spool import Spool
-
-SAVE_SECONDS = 1.0
-"""A cell that plays for longer keeps its runs so far in the spool, and resumes from them."""
 
 
 class BlockJoiner:
@@ -20,9 +16,9 @@ class BlockJoiner:
         self.cell = cell
         self.spool = spool
         self.joined = spool.read(cell.id, None)
+        self._saved = self.count
         self._waiting: dict[int, Measurements] = {}
         """The blocks that came early, by their first run."""
-        self._pace: Pace | None = None
 
     @property
     def count(self) -> int:
@@ -41,12 +37,11 @@ class BlockJoiner:
             if changed:
                 return changed_message(changed)
             self.joined.extend(following)
-        self._save_if_due()
         return None
 
-    def _save_if_due(self) -> None:
-        if self._pace is None:  # the clock starts at the cell's first block
-            self._pace = Pace(SAVE_SECONDS)
-        if self.joined and self.count < self.cell.config.runs and self._pace.is_due():
-            with self._pace.saving(), suppress(OSError):  # the finished cell may still fit on disk
+    def save(self) -> None:
+        """Keep the runs so far in the spool, so that a command that is cut short can resume."""
+        if self.joined and self.count > self._saved:
+            with suppress(OSError):  # the finished cell may still fit on disk
                 self.spool.write(self.cell.id, None, self.joined)
+            self._saved = self.count

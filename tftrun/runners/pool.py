@@ -7,10 +7,11 @@ import sys
 import threading
 import time
 import warnings
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import islice
 from multiprocessing import connection, resource_tracker
 from pathlib import Path
 
@@ -29,12 +30,17 @@ from tftrun.runners.capacity import (
 )
 from tftrun.runners.jobs import Job, Result, work
 from tftrun.runners.runner import Runner
+from tftrun.runners.scheduling import bundles
 from tftrun.store.cell import Cell
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 POLL_SECONDS = 0.5
 """How often to look for dead workers, while no job finishes."""
 SOLO_ATTEMPTS = 3
+MOST_BUNDLED = 16
+"""The jobs that a worker is given at once. Their results come back together."""
+
+_Pending = Future[list[Result]]
 
 
 class Pool(Runner):
@@ -68,28 +74,28 @@ class Pool(Runner):
         check_time(cells, min(self.workers, usable_cores()))
 
     def map(self, jobs: Iterable[Job]) -> Iterator[tuple[Job, Result]]:
-        """Only a few jobs are in flight at a time."""
-        pending = iter(jobs)
-        first = list(islice(pending, 2 * self.workers))
-        needs_one_process = min(len(first), self.workers) == 1
-        if needs_one_process and not self.isolated:
-            for job in chain(first, pending):
-                yield job, work(job)
+        """Only a few bundles of jobs are in flight at a time."""
+        queue = _Queue(jobs, self.workers)
+        if min(len(queue.ahead), self.workers) == 1 and not self.isolated:
+            for bundle in bundles(queue, lambda: sys.maxsize):
+                yield from zip(bundle, work(bundle), strict=True)
             return
-        in_flight = {self._submit(job): job for job in first}
+        pending = bundles(queue, queue.fair_share)
+        in_flight = {self._submit(bundle): bundle for bundle in islice(pending, 2 * self.workers)}
         while in_flight:
             done = self._first_done(in_flight)
             if any(map(_lost_its_worker, done)):
                 done = wait(in_flight).done  # a dead worker takes every unfinished job with it
                 self.stop()
             for future in done:
-                job = in_flight.pop(future)
-                result = self._retry_alone(job) if _lost_its_worker(future) else future.result()
-                yield job, result
-            for job in islice(pending, len(done)):
-                in_flight[self._submit(job)] = job
+                bundle = in_flight.pop(future)
+                is_lost = _lost_its_worker(future)
+                results = map(self._retry_alone, bundle) if is_lost else future.result()
+                yield from zip(bundle, results, strict=True)
+            for bundle in islice(pending, len(done)):
+                in_flight[self._submit(bundle)] = bundle
 
-    def _first_done(self, futures: Collection[Future[Result]]) -> set[Future[Result]]:
+    def _first_done(self, futures: Collection[_Pending]) -> set[_Pending]:
         """loky would wait for ever for the rest of a result whose worker died while sending it.
         Closing every end that writes to its pipe makes it give up."""
         while True:
@@ -109,13 +115,13 @@ class Pool(Runner):
     def _retry_alone(self, job: Job) -> Result:
         """A worker died. This job is to blame only if that happens again while it runs alone."""
         for _ in range(SOLO_ATTEMPTS):
-            (future,) = self._first_done([self._submit(job)])
+            (future,) = self._first_done([self._submit([job])])
             if not _lost_its_worker(future):
-                return future.result()
+                return future.result()[0]
             self.stop()
         return f"its worker process died each time it played runs {job.runs[0]} to {job.runs[-1]}"
 
-    def _submit(self, job: Job) -> Future[Result]:
+    def _submit(self, bundle: list[Job]) -> _Pending:
         if self._executor is None:
             # loky renews a worker that has grown by compiling many kernels. No result is lost.
             warnings.filterwarnings("ignore", "A worker was restarted", module="loky")
@@ -131,9 +137,9 @@ class Pool(Runner):
             resource_tracker.ensure_running()  # starting it would lift the workers' mask
         try:
             with interrupts.deferred(), interrupts.hidden_from_children():
-                return self._executor.submit(work, job)
+                return self._executor.submit(_work_through, bundle)
         except loky.BrokenProcessPool as error:
-            broken: Future[Result] = Future()
+            broken: _Pending = Future()
             broken.set_exception(error)
             return broken
 
@@ -146,7 +152,29 @@ class Pool(Runner):
                 feeder.join(POLL_SECONDS)
 
 
-def _lost_its_worker(future: Future[Result]) -> bool:
+class _Queue:
+    """Jobs, of which enough are drawn ahead to see the end coming."""
+
+    def __init__(self, jobs: Iterable[Job], workers: int) -> None:
+        self._jobs = iter(jobs)
+        self._shares = 2 * workers
+        self.ahead = deque(islice(self._jobs, self._shares * MOST_BUNDLED))
+
+    def __iter__(self) -> Iterator[Job]:
+        while self.ahead:
+            yield self.ahead.popleft()
+            self.ahead.extend(islice(self._jobs, 1))
+
+    def fair_share(self) -> int:
+        """Bundles shrink toward the end, so that the workers finish together."""
+        return 1 + len(self.ahead) // self._shares
+
+
+def _work_through(bundle: list[Job]) -> list[Result]:
+    return list(work(bundle))
+
+
+def _lost_its_worker(future: _Pending) -> bool:
     return isinstance(future.exception(), loky.BrokenProcessPool)
 
 

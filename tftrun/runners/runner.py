@@ -29,10 +29,11 @@ class Runner:
             if cell.id not in self._needs:
                 self._needs[cell.id] = capacity.needs(cell.config)
         needs = [self._needs[cell.id] for cell in cells]
+        may_share = len(cells) > 1
         return Needs(
             disk=sum(each.disk for each in needs),
             parent=max(each.parent for each in needs),
-            worker=max(each.worker for each in needs),
+            worker=max(each.worker + may_share * each.shared_path for each in needs),
         )
 
     def admit(self, cells: Sequence[Cell], out: Path) -> None:

@@ -18,6 +18,8 @@ class Timing(BaseModel, frozen=True):
     """How many steps were timed, over all runs."""
     compiled: bool
     """Whether the agent ran compiled. It may have, in a cell whose drift did not."""
+    in_lanes: bool = False
+    """Whether several runs were played at once, and shared the time."""
 
     @property
     def seconds_per_step(self) -> float:
@@ -32,6 +34,7 @@ def pooled(first: Timing | None, second: Timing | None) -> Timing | None:
         seconds=first.seconds + second.seconds,
         steps=first.steps + second.steps,
         compiled=first.compiled and second.compiled,
+        in_lanes=first.in_lanes or second.in_lanes,
     )
 
 

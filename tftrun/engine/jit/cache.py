@@ -8,9 +8,10 @@ atomically and verified before use. A cache that is damaged or cannot be written
 import hashlib
 import pickle
 import sys
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import Any, TypeVar
 
 import llvmlite
 import numba
@@ -29,6 +30,8 @@ from tftrun.store.latest import cache_folder
 CHECKSUM_BYTES = 32
 ROUTINE_PREFIX = "tftrun_routine_"
 
+Made = TypeVar("Made")
+
 _ROUTINES: dict[str, CompileResult] = {}
 """By name, those that this process has loaded."""
 
@@ -36,20 +39,24 @@ _ROUTINES: dict[str, CompileResult] = {}
 def load_or_compile(name: str, compile_kernel: Callable[[], CompileResult]) -> CompileResult:
     """The kernel called `name`, compiled only if no process has stored it yet."""
     rtsys.initialize(cpu_target.target_context)
-    path = _path(name)
-    with ExitStack() as stack:
-        with suppress(OSError):
-            path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            stack.enter_context(FileLock(path.with_suffix(".lock")))
+    with _claimed(name) as path:
         stored = _load(name)
         if stored is not None:
             return stored
         kernel = compile_kernel()
         if not kernel.library.has_dynamic_globals:  # addresses hold in this process only
-            payload = dumps((_routines_called_by(kernel), kernel._reduce()))
-            with suppress(OSError):
-                write_atomically(path, _checksum(path, payload) + payload)
+            _write(path, (_routines_called_by(kernel), kernel._reduce()))
         return kernel
+
+
+def load_or_make(name: str, make: Callable[[], Made]) -> Made:
+    """The same for what numba does not compile, and is plain data."""
+    with _claimed(name) as path:
+        made = _read(path)
+        if made is None:
+            made = make()
+            _write(path, made)
+        return made
 
 
 def load_routine(name: str, compile_routine: Callable[[], CompileResult]) -> CompileResult:
@@ -96,12 +103,29 @@ def _path(name: str) -> Path:
     return cache_folder() / f"{digest([name, libraries, sys.version, processor], 32)}.kernel"
 
 
+@contextmanager
+def _claimed(name: str) -> Iterator[Path]:
+    """Its path. Another process that needs the same kernel waits, and does not compile it too."""
+    path = _path(name)
+    with ExitStack() as stack:
+        with suppress(OSError):
+            path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            stack.enter_context(FileLock(path.with_suffix(".lock")))
+        yield path
+
+
+def _write(path: Path, content: object) -> None:
+    payload = dumps(content)
+    with suppress(OSError):
+        write_atomically(path, _checksum(path, payload) + payload)
+
+
 def _checksum(path: Path, payload: bytes) -> bytes:
     """It covers the name too, so that one kernel cannot pass for another."""
     return hashlib.sha256(path.name.encode() + payload).digest()
 
 
-def _read(path: Path) -> tuple[list[str], tuple[object, ...]] | None:
+def _read(path: Path) -> Any:
     with suppress(OSError):
         content = path.read_bytes()
         checksum, payload = content[:CHECKSUM_BYTES], content[CHECKSUM_BYTES:]

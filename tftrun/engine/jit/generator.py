@@ -19,6 +19,7 @@ from numba.np.random._constants import ki_double, wi_double
 from numba.np.random.generator_core import NumPyRandomGeneratorTypeModel, next_uint64
 
 WORD = ir.IntType(64)
+MAGNITUDE_BITS = 2**52 - 1
 LIMITS = ki_double.astype(np.int64)
 WIDTHS = np.concatenate([wi_double, -wi_double])
 """The ziggurat's layers, by the nine bits that choose a layer and a sign."""
@@ -34,18 +35,19 @@ class StreamType(types.NumPyRandomGeneratorType):
 register_model(StreamType)(NumPyRandomGeneratorTypeModel)
 
 
+def standard_normal(rng: Any, size: Any = None, dtype: Any = np.float64) -> float:
+    word = peek(rng)
+    magnitude = (word >> 9) & MAGNITUDE_BITS
+    if likely(magnitude < LIMITS[word & 255]):  # 99 times in 100
+        next_uint64(rng.bit_generator)
+        return magnitude * WIDTHS[word & 511]
+    return rng.normal(0.0, 1.0)
+
+
 @overload_method(StreamType, "standard_normal", strict=False, jit_options={"forceinline": True})
 def _standard_normal(rng: Any, size: Any = None, dtype: Any = np.float64) -> Any:
-    def draw(rng: Any, size: Any = None, dtype: Any = np.float64) -> float:
-        word = _peek(rng)
-        magnitude = (word >> 9) & (2**52 - 1)
-        if _likely(magnitude < LIMITS[word & 255]):  # 99 times in 100
-            next_uint64(rng.bit_generator)
-            return magnitude * WIDTHS[word & 511]
-        return rng.normal(0.0, 1.0)
-
     if _is_omitted(size) and _is_omitted(dtype):
-        return draw
+        return standard_normal
     return generator_methods.NumPyRandomGeneratorType_standard_normal(rng, size, dtype)
 
 
@@ -55,7 +57,7 @@ def _is_omitted(argument: object) -> bool:
 
 
 @intrinsic
-def _likely(
+def likely(
     typing_context: TypingContext, condition: types.Type
 ) -> tuple[Signature, Callable[..., object]]:
     def generate(
@@ -70,9 +72,7 @@ def _likely(
 
 
 @intrinsic
-def _peek(
-    typing_context: TypingContext, rng: StreamType
-) -> tuple[Signature, Callable[..., object]]:
+def peek(typing_context: TypingContext, rng: StreamType) -> tuple[Signature, Callable[..., object]]:
     """The next word, without drawing it."""
 
     def generate(
@@ -109,6 +109,20 @@ def _state_words(builder: ir.IRBuilder, state: ir.Value) -> list[ir.Value]:
     return [builder.gep(state, [WORD(word)]) for word in range(4)]
 
 
+def sfc64_step(op: ir.IRBuilder, state: list[ir.Value]) -> tuple[ir.Value, list[ir.Value]]:
+    """The word drawn, and the state that follows. They may be vectors, with a stream a lane."""
+    a, b, c, counter = state
+    constant = a.type
+    word = op.add(op.add(a, b), counter)
+    rotated = op.or_(op.shl(c, constant(24)), op.lshr(c, constant(40)))
+    return word, [
+        op.xor(b, op.lshr(b, constant(11))),
+        op.add(c, op.shl(c, constant(3))),
+        op.add(rotated, word),
+        op.add(counter, constant(1)),
+    ]
+
+
 def _draw_function(module: ir.Module, result: ir.Type) -> ir.Function:
     """One step of SFC64, which gives a word, or a double in [0, 1) from its top 53 bits."""
     signature = ir.FunctionType(result, [WORD])
@@ -118,12 +132,9 @@ def _draw_function(module: ir.Module, result: ir.Type) -> ir.Function:
         function.attributes.add("alwaysinline")
         op = ir.IRBuilder(function.append_basic_block())
         state = _state_words(op, op.inttoptr(function.args[0], WORD.as_pointer()))
-        a, b, c, counter = map(op.load, state)
-        word = op.add(op.add(a, b), counter)
-        op.store(op.xor(b, op.lshr(b, WORD(11))), state[0])
-        op.store(op.add(c, op.shl(c, WORD(3))), state[1])
-        op.store(op.add(op.or_(op.shl(c, WORD(24)), op.lshr(c, WORD(40))), word), state[2])
-        op.store(op.add(counter, WORD(1)), state[3])
+        word, following = sfc64_step(op, [op.load(address) for address in state])
+        for address, value in zip(state, following, strict=True):
+            op.store(value, address)
         if result != WORD:
             word = op.fmul(op.sitofp(op.lshr(word, WORD(11)), result), result(2.0**-53))
         op.ret(word)

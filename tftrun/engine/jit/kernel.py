@@ -10,6 +10,7 @@ from numba.core import types
 from numba.core.compiler import CompileResult
 from numba.core.errors import NumbaError
 
+from tftrun.core.types import Array
 from tftrun.engine.jit.aliasing import declare_separate
 from tftrun.engine.jit.cache import load_or_compile
 from tftrun.engine.jit.calls import ATTEMPT, Attempt, register_functions
@@ -42,12 +43,15 @@ def kernel(layout: Layout) -> Callable[..., None]:
     return _entry_point(_batch, layout, arguments, Attempt(layout.has_users_code()), nogil=True)
 
 
-def method_kernel(layout: Layout, name: str) -> Callable[..., Any]:
-    """A method of the root part, whose arguments are annotated as numbers. It takes the root's
-    address for `self`, and checks every index, since the state may have come from a file."""
+@lru_cache(maxsize=32)
+def method_kernel(layout: Layout, name: str, axes: int = 1) -> Callable[..., Any]:
+    """A method of the root part, whose arguments are annotated as numbers, or as arrays with so
+    many axes. It takes the root's address for `self`, and checks every index, since the state may
+    have come from a file."""
     method = getattr(layout.cls, name)
-    hints = get_type_hints(method)
-    arguments = tuple(numba.typeof(kind()) for key, kind in hints.items() if key != "return")
+    kinds = [kind for key, kind in get_type_hints(method).items() if key != "return"]
+    array = types.Array(types.float64, axes, "C")
+    arguments = tuple(array if kind == Array else numba.typeof(kind()) for kind in kinds)
     attempt = Attempt(layout.has_users_code(), checks_all_indices=True)
     return _entry_point(method, layout, arguments, attempt, boundscheck=True)
 

@@ -27,7 +27,7 @@ def compiled_version(function: Function, arguments: tuple[types.Type, ...]) -> F
     if function is refuse:
         return _refuse
     if function is check_policy:
-        return _check_policy
+        return check_policy_briefly
     if function is with_propensity:
         return _add_propensity if _lacks_propensity(arguments[0]) else _unchanged
     return version_for_log(version_for_arms(function, arguments), arguments)
@@ -44,7 +44,7 @@ def _refuse(message: str, *values: float) -> None:
     raise ValueError
 
 
-def _check_policy(env: Env, agent: Agent, policy: Array) -> None:
+def check_policy_briefly(env: Env, agent: Agent, policy: Array) -> None:
     if not env.accepts(policy):
         raise PolicyError
 

@@ -25,6 +25,8 @@ class Recording:
         self.versions = versions
         self.changed: set[str] = set()
         """The titles of the files that someone else changed between two readings."""
+        self.uses = 0
+        """How many times an input has been noted, whether or not it was new."""
         self._inputs: dict[tuple[InputKind, str], Input] = {}
         self._written: set[str] = set()
         self._accessed: set[str] = set()
@@ -36,6 +38,7 @@ class Recording:
 
     def note(self, kind: InputKind, name: str, world: bool = False, title: str = "") -> Input:
         """An input keeps the version that it had when it was first met."""
+        self.uses += 1
         if (kind, name) not in self._inputs:
             version = self.versions.of(kind, name)
             self._inputs[kind, name] = Input(kind=kind, name=name, version=version)

@@ -1,8 +1,8 @@
 """Multi-armed bandits whose means drift. An arm with the mean μ pays a reward r."""
 
 import math
-from collections.abc import Set
-from typing import Annotated
+from collections.abc import Mapping, Set
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
@@ -93,6 +93,11 @@ class Bandit(Env[None, ActionFeedback]):
             if self.best_fixed < 0:  # the best ranking cannot be found as the run goes
                 metrics = self.default_metrics
                 self.default_metrics = tuple(each for each in metrics if each is not FixedRegret)
+
+    @classmethod
+    def work_per_step(cls, settings: Mapping[str, Any]) -> int:
+        arms = settings.get("arms")
+        return max(1, math.ceil(arms / 4)) if isinstance(arms, int) else 1
 
     def has_sleeping_arms(self) -> bool:
         # The constructor asks, before the first step.
