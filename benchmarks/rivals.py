@@ -126,3 +126,80 @@ def _fused(rng, runs, steps):
 def with_fused_numba(runs, steps):
     """One loop written by hand for this experiment alone."""
     return _fused(np.random.Generator(np.random.SFC64(0)), runs, steps)
+
+
+GAINS, WIDTHS = (0.02, 0.05, 0.1, 0.2, 0.4, 0.8), (0.25, 0.5, 1.0, 2.0)
+"""A tuning grid: every learning rate with every width of UCB's bonus."""
+_ALPHAS, _CS = (axis.ravel() for axis in np.meshgrid(GAINS, WIDTHS, indexing="ij"))
+
+
+def _one_setting_one_run(key, alpha, c, steps):
+    def play(state, step):
+        (means, estimates, counts), (t, key) = state, step
+        noise = jax.random.normal(key, (ARMS + 1,))
+        means = means + DEVIATION * noise[:ARMS]
+        scores = jnp.where(counts > 0, estimates + c * jnp.sqrt(jnp.log(t) / counts), jnp.inf)
+        arm = scores.argmax()
+        pulled = jnp.arange(ARMS) == arm
+        estimates += pulled * alpha * (means[arm] + noise[ARMS] - estimates)
+        return (means, estimates, counts + pulled), means.max() - means[arm]
+
+    first = jax.random.normal(key, (ARMS,)), jnp.zeros(ARMS), jnp.zeros(ARMS)
+    _, gaps = jax.lax.scan(play, first, (jnp.arange(1, steps + 1), jax.random.split(key, steps)))
+    return gaps.sum()
+
+
+@partial(jax.jit, static_argnums=(1, 2))
+def _plain_grid(key, runs, steps):
+    over_runs = jax.vmap(partial(_one_setting_one_run, steps=steps), (0, None, None))
+    return jax.vmap(over_runs, (None, 0, 0))(jax.random.split(key, runs), _ALPHAS, _CS)
+
+
+def grid_with_plain_jax(runs, steps):
+    """As JAX is usually written: one run, under two vmaps. The settings share each run's draws, and
+    it measures regret alone."""
+    return [jax.block_until_ready(_plain_grid(jax.random.key(0), runs, steps))], None
+
+
+def _choose(t, estimates, counts):
+    """By comparisons, which XLA fuses, and not by argmax, which it does not."""
+    scores = estimates + _CS[:, None] * jnp.sqrt(jnp.log(t)) * jax.lax.rsqrt(counts + 1e-300)
+    top, arm = scores[0], jnp.zeros(scores[0].shape, jnp.int8)
+    for other in range(1, ARMS):
+        arm = jnp.where(scores[other] > top, jnp.int8(other), arm)
+        top = jnp.maximum(top, scores[other])
+    return arm
+
+
+@partial(jax.jit, static_argnums=(1, 2))
+def _tuned_grid(key, runs, steps):
+    def play(state, t):
+        means, noise, arm, estimates, counts, (regret, total, late, hits) = state
+        mean = means[0]
+        for other in range(1, ARMS):
+            mean = jnp.where(arm == other, means[other], mean)
+        reward, gap = mean + noise, means.max(0) - mean
+        pulled = jnp.arange(ARMS, dtype=jnp.int8)[:, None, None] == arm
+        estimates += pulled * _ALPHAS[:, None] * (reward - estimates)
+        counts += pulled
+        hit = 1.0 * (gap == 0)
+        sums = regret + gap, total + reward, late + reward * (t > 0.9 * steps), hits + hit
+        moments = [
+            (x @ jnp.ones(runs), jnp.einsum("ij,ij->i", x, x)) for x in (reward, sums[0], hit)
+        ]
+
+        draws = jax.random.normal(jax.random.fold_in(key, t), (ARMS + 1, runs))
+        world = means + DEVIATION * draws[:ARMS], draws[ARMS]
+        return (*world, _choose(t + 1.0, estimates, counts), estimates, counts, sums), moments
+
+    draws = jax.random.normal(key, (ARMS + 1, runs))
+    zeros, by_arm = jnp.zeros((len(_CS), runs)), jnp.zeros((ARMS, len(_CS), runs))
+    first = draws[:ARMS], draws[ARMS], zeros.astype(jnp.int8), by_arm, by_arm, (zeros,) * 4
+    state, curves = jax.lax.scan(play, first, jnp.arange(1, steps + 1))
+    return jnp.array(state[-1]), curves
+
+
+def grid_with_tuned_jax(runs, steps):
+    """The quickest that we could make it. Arrays are arms × settings × runs, and the next step's
+    draws and choice are carried over, so that XLA works out each of them only once."""
+    return jax.block_until_ready(_tuned_grid(jax.random.key(0), runs, steps))

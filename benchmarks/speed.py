@@ -1,7 +1,7 @@
 """Measures tftrun against its rivals and against itself, in one run. Linux only.
 
     pip install -e '.[benchmark]'
-    python benchmarks/speed.py [rivals] [families] [workers] [scaling] [memory]
+    python benchmarks/speed.py [rivals] [grid] [workers] [scaling] [memory]
 
 Times are the best of a few repeats, taken in turns after a warm-up that compiles. tftrun's time is
 that of a whole `tftrun.run` call: composing the config, playing, and storing the results.
@@ -19,13 +19,6 @@ from functools import partial
 import tftrun
 
 EXPERIMENT = "drift=random_walk agent=q_learning agent/explore=ucb"
-FAMILIES = {
-    "4 arms, UCB": (EXPERIMENT, 20_000, 1000),
-    "100 arms, UCB": (f"{EXPERIMENT} env.arms=100", 1000, 1000),
-    "sliding-window UCB": ("drift=random_walk agent=sw_ucb", 10_000, 1000),
-    "Newcomb's problem": ("env=newcomb agent=policy_regression", 1000, 1000),
-    "SDAR": ("env=mdp drift=periodic agent=sdar", 2000, 100),
-}
 
 
 @contextmanager
@@ -40,7 +33,7 @@ def one_core():
 def with_tftrun(runs, steps, overrides=EXPERIMENT, workers=1):
     with tempfile.TemporaryDirectory() as out:
         results = tftrun.run(f"{overrides} runs={runs} steps={steps} workers={workers} out={out}")
-        return [results.one().runs.regret], None
+        return [results.cells.regret if len(results) > 1 else results.one().runs.regret], None
 
 
 def race(entrants, repeats):
@@ -53,6 +46,11 @@ def race(entrants, repeats):
             took = time.perf_counter() - start, float(rows[0].mean())
             best[name] = min(took, best.get(name, took))
     return best
+
+
+def show(times, steps):
+    for name, (seconds, regret) in times.items():
+        print(f"  {name:20} {steps / seconds / 1e6:7.2f} M steps/s  regret {regret:,.0f}")
 
 
 def judge(name, value, least=None, most=None):
@@ -75,21 +73,29 @@ def rivals():
     for runs, steps, repeats, targets in races:
         print(f"{runs:,} runs × {steps:,} steps, on one core")
         times = race({name: partial(tool, runs, steps) for name, tool in tools.items()}, repeats)
-        for name, (seconds, regret) in times.items():
-            print(
-                f"  {name:20} {runs * steps / seconds / 1e6:7.2f} M steps/s  regret {regret:,.0f}"
-            )
+        show(times, runs * steps)
         for name, least in targets.items():
             judge(f"tftrun over {name}", times[name][0] / times["tftrun"][0], least=least)
 
 
 @one_core()
-def families():
-    print("tftrun on one core, and the cost of a step against the first line")
-    plays = {n: partial(with_tftrun, runs, steps, o) for n, (o, runs, steps) in FAMILIES.items()}
-    speeds = {n: FAMILIES[n][1] * FAMILIES[n][2] / s for n, (s, _) in race(plays, 3).items()}
-    for name, speed in speeds.items():
-        print(f"  {name:20} {speed / 1e6:7.3f} M steps/s {speeds['4 arms, UCB'] / speed:8.1f}")
+def grid():
+    from rivals import GAINS, WIDTHS, grid_with_plain_jax, grid_with_tuned_jax
+
+    gains, widths = (",".join(map(str, values)) for values in (GAINS, WIDTHS))
+    sweep = f"{EXPERIMENT} agent.alpha={gains} agent.explore.c={widths}"
+    settings = len(GAINS) * len(WIDTHS)
+    tools = {
+        "plain JAX": grid_with_plain_jax,
+        "tuned JAX": grid_with_tuned_jax,
+        "tftrun": partial(with_tftrun, overrides=sweep),
+    }
+    for runs, steps in (1000, 1000), (100, 10_000), (700, 6000):
+        print(f"{settings} settings × {runs:,} runs × {steps:,} steps, on one core")
+        times = race({name: partial(tool, runs, steps) for name, tool in tools.items()}, 4)
+        show(times, settings * runs * steps)
+        for name in ("plain JAX", "tuned JAX"):
+            judge(f"tftrun over {name}", times[name][0] / times["tftrun"][0], least=2)
 
 
 def workers():
@@ -123,7 +129,7 @@ def memory():
 
 if __name__ == "__main__":
     # A child's peak memory counts its parent's, so memory is measured before this one grows.
-    parts = {part.__name__: part for part in (memory, rivals, families, workers, scaling)}
+    parts = {part.__name__: part for part in (memory, rivals, grid, workers, scaling)}
     parser = argparse.ArgumentParser(description="Benchmark tftrun.")
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)}")
     chosen = parser.parse_args().parts or parts
