@@ -13,7 +13,7 @@ class Mine(Agent):
     def policy(self, cue):
         arm = int(abs(self.total) * 7 + self.rng.integers(2)) % self.actions
         return {returned}
-    def learn(self, outcome):
+    def learn_late(self, outcome, age):
         self.total += outcome.reward
 """
 

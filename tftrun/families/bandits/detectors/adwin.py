@@ -99,6 +99,8 @@ class Adwin(Detector):
     """
 
     takes_all_signals = True
+    keeps_in_step = False
+    """Runs merge their buckets and test at different steps, so lanes would mostly wait."""
 
     def __init__(
         self,
