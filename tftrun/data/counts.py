@@ -11,7 +11,7 @@ from tftrun.data.reading import Reading
 from tftrun.data.records import Table
 from tftrun.data.roles.values import is_measure
 from tftrun.data.tables import Slots, finished
-from tftrun.data.times import Times
+from tftrun.data.timeline import Timeline
 
 _LEAST_TIMES_TO_RUN = 5
 """Fewer counts may all rise by chance."""
@@ -27,7 +27,7 @@ def counts_table(reading: Reading) -> Table:
             rows.trials[:, at] += rows.rewards[:, at]
             remarks.append(f"The trials are {reading.values.rewards[at]} plus {column}.")
     if reading.arm and not reading.time:  # a summary
-        rows.times = Times(np.ones(len(rows), int))
+        rows.times = Timeline(np.ones(len(rows), int))
     slots = Slots(reading)
     if reading.arm:
         slots.refuse_mistyped_arm()

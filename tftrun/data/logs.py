@@ -11,7 +11,8 @@ from tftrun.data.reading import Reading
 from tftrun.data.records import Log
 from tftrun.data.roles.values import is_unit
 from tftrun.data.rows import Rows
-from tftrun.data.times import Times, unfold
+from tftrun.data.timeline import Timeline
+from tftrun.data.times import unfold
 
 _MOSTLY = 0.75
 _MANY_HOLES = 0.2
@@ -52,15 +53,15 @@ def decision_log(reading: Reading) -> Log:
 
     _sort(rows)
     if not reading.time:
-        rows.times = Times.of_rows(len(rows))
+        rows.times = Timeline.of_rows(len(rows))
         if np.count_nonzero(np.diff(rows.arm_of_row)) == len(rows.arms) - 1:
             reading.remarks.append("The rows are grouped by arm, so they count as one time.")
-            rows.times = Times(np.ones(len(rows), int))
+            rows.times = Timeline(np.ones(len(rows), int))
     propensities = rows.propensities[:, 0] if reading.values.propensity else None
     units = _units(reading)
-    layout, timeline = reading.layout("log"), rows.times.timeline()
+    layout = reading.layout("log")
     rewards = rows.rewards[:, 0]
-    return Log(layout, rows.arms, timeline, rows.arm_of_row, rewards, propensities, units)
+    return Log(layout, rows.arms, rows.times, rows.arm_of_row, rewards, propensities, units)
 
 
 def _settle_holes(reading: Reading) -> None:

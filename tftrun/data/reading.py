@@ -13,7 +13,8 @@ from tftrun.data.roles.time import find_time
 from tftrun.data.roles.values import find_values
 from tftrun.data.roles.wide import find_arms
 from tftrun.data.rows import MOST_ARMS, Rows, read_arms, read_numbers
-from tftrun.data.times import Times, may_start_again, read_times
+from tftrun.data.timeline import Timeline
+from tftrun.data.times import may_start_again, read_times
 from tftrun.data.totals import drop_totals, without_summaries
 
 _MOST_UNREAD = 0.2
@@ -93,14 +94,14 @@ class Reading:
         """For a message. `where` is a mask of the rows."""
         return column.describe(self.rows.numbers[where.argmax()])
 
-    def _read_rows(self, times: Times | None) -> Rows:
+    def _read_rows(self, times: Timeline | None) -> Rows:
         row_numbers = self.source.row_numbers
         if self.arm:
             arms, arm_of_row = read_arms(self.arm)
         else:
             arms, arm_of_row = self.values.arms, np.zeros(len(row_numbers), int)
         numbers = read_numbers(self.values, self.keys, self.source.is_european)
-        times = times or Times.of_rows(len(row_numbers))
+        times = times or Timeline.of_rows(len(row_numbers))
         return Rows(row_numbers, times, arms, arm_of_row, *numbers)
 
     def _blank_sentinels(self) -> None:

@@ -13,7 +13,7 @@ from tftrun.data.grid import plain_name
 from tftrun.data.numbers import decimal_style, refuse_mixed_units
 from tftrun.data.roles.keys import Keys
 from tftrun.data.roles.values import Values
-from tftrun.data.times import Times
+from tftrun.data.timeline import Timeline
 
 MOST_ARMS = 1000
 
@@ -24,7 +24,7 @@ class Rows:
 
     numbers: np.ndarray
     """As an editor would show them."""
-    times: Times
+    times: Timeline
     arms: list[str]
     arm_of_row: np.ndarray
     """All 0 if each arm has a column of its own."""

@@ -12,7 +12,8 @@ from tftrun.data.grid import MOST_CELLS
 from tftrun.data.holes import lifetimes, say_lifetimes, settle_holes
 from tftrun.data.reading import Reading, doubt_of_time
 from tftrun.data.records import Shape, Table
-from tftrun.data.times import Times, unfold
+from tftrun.data.timeline import Timeline
+from tftrun.data.times import unfold
 
 
 class Slots:
@@ -65,7 +66,7 @@ def wide_table(reading: Reading) -> Table:
     if not reading.time and reading.source.empty_rows:  # each may be a step that was not recorded
         numbers = np.union1d(numbers, reading.source.empty_rows)
         values = pd.DataFrame(values, rows.numbers).reindex(numbers).to_numpy()
-        times = Times.of_rows(len(numbers))
+        times = Timeline.of_rows(len(numbers))
     row_numbers = np.broadcast_to(numbers[:, None], values.shape)
     return _settled(reading, "wide", times, values, row_numbers)
 
@@ -85,7 +86,7 @@ def long_table(reading: Reading) -> Table:
 
 
 def finished(
-    reading: Reading, shape: Shape, times: Times, values: Array, trials: Array | None = None
+    reading: Reading, shape: Shape, times: Timeline, values: Array, trials: Array | None = None
 ) -> Table:
     """Without the times at which no arm is available."""
     arms = reading.rows.arms
@@ -97,14 +98,14 @@ def finished(
         count = counted((~kept).sum(), "time")
         reading.remarks.append(f"It leaves out {count} at which no arm has a value.")
         values, trials = values[kept], None if trials is None else trials[kept]
-    timeline = times.take(kept).timeline()
+    timeline = times.take(kept)
     say_lifetimes(values, arms, timeline, reading.remarks)
     layout = reading.layout("series" if len(arms) == 1 and trials is None else shape)
     return Table(layout, arms, timeline, np.ascontiguousarray(values), trials)
 
 
 def _settled(
-    reading: Reading, shape: Shape, times: Times, values: Array, row_numbers: np.ndarray
+    reading: Reading, shape: Shape, times: Timeline, values: Array, row_numbers: np.ndarray
 ) -> Table:
     """`row_numbers` says where in the file each value is from, and is 0 if from nowhere."""
     source, arms = reading.source, reading.rows.arms

@@ -1,6 +1,6 @@
 """When the rows of a table or a log happened."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -26,7 +26,10 @@ class _Ticks(NamedTuple):
 
 @dataclass(frozen=True)
 class Timeline:
-    """The time of each row, oldest first. Only a log's rows may share one."""
+    """The time of each row. Only a log's rows may share one.
+
+    Steps, positions and labels need the oldest row first, as it is in a `Table` or a `Log`.
+    """
 
     times: np.ndarray
     """Seconds since 1970 if `is_dated`. Else the column's numbers or, with no column, 1, 2, 3…"""
@@ -36,6 +39,14 @@ class Timeline:
     """What the file's own clock showed at those times, if it was ever put back or forward."""
     is_time_of_day: bool = False
     """Whether the times are seconds since the midnight of a day that the file does not name."""
+
+    @classmethod
+    def of_rows(cls, count: int) -> "Timeline":
+        return cls(np.arange(1, count + 1))
+
+    def take(self, rows: np.ndarray) -> "Timeline":
+        clock = None if self.clock is None else self.clock[rows]
+        return replace(self, times=self.times[rows], clock=clock)
 
     @cached_property
     def step(self) -> float:

@@ -1,7 +1,7 @@
 """Reads each row's time from the columns that give it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -26,45 +26,27 @@ _INT64 = r"-?\d{1,18}|[0-8]\d{18}"
 """Whole numbers that are sure to fit in 64 bits."""
 
 
-class Times(NamedTuple):
-    """The fields of a `Timeline`, in the file's order. A time that was not read is NaN."""
+def read_times(columns: Sequence[Column], order: Dates, remarks: list[str]) -> Timeline:
+    """From one column, or from several that are the parts of a date.
 
-    times: np.ndarray
-    is_dated: bool = False
-    column: str | None = None
-    clock: np.ndarray | None = None
-    is_time_of_day: bool = False
-
-    @classmethod
-    def of_rows(cls, count: int) -> "Times":
-        return cls(np.arange(1, count + 1))
-
-    def take(self, rows: np.ndarray) -> "Times":
-        clock = None if self.clock is None else self.clock[rows]
-        return self._replace(times=self.times[rows], clock=clock)
-
-    def timeline(self) -> Timeline:
-        return Timeline(*self)
-
-
-def read_times(columns: Sequence[Column], order: Dates, remarks: list[str]) -> Times:
-    """From one column, or from several that are the parts of a date."""
+    The rows keep the file's order, and a time that was not read is NaN.
+    """
     first, *others = columns
     name = " ".join(column.name for column in columns) or "index"
     if first.kind == "dates":
         stamps = _read_stamps(first, order, remarks)
         if not isinstance(stamps, dates.Stamps):
-            return Times(stamps)
+            return Timeline(stamps)
         return _dated(stamps._replace(clock=stamps.clock + _time_of_day(others)), name)
     if others:
-        return Times(_from_parts(columns), True, name)
+        return Timeline(_from_parts(columns), True, name)
     if first.kind == "clock":
-        return Times(dates.read_clock(first.cells), column=name, is_time_of_day=True)
+        return Timeline(dates.read_clock(first.cells), column=name, is_time_of_day=True)
     if coded := coded_dates(first):
         seconds, code = coded
         remarks += [f"{first} is read as {code}."] if code else []
-        return Times(seconds, True, name)
-    return Times(
+        return Timeline(seconds, True, name)
+    return Timeline(
         _part_numbers(first) if first.kind == "text" else _exact_numbers(first), column=name
     )
 
@@ -111,7 +93,7 @@ def coded_dates(column: Column) -> tuple[Array, str] | None:
     return None
 
 
-def unfold(times: Times, arm_of_row: np.ndarray, remarks: list[str]) -> Times:
+def unfold(times: Timeline, arm_of_row: np.ndarray, remarks: list[str]) -> Timeline:
     """Put the hour that repeats when daylight saving ends after its first showing.
 
     Such times come twice for an arm, within one hour of a weekend's night, in rows that are at
@@ -136,7 +118,7 @@ def unfold(times: Times, arm_of_row: np.ndarray, remarks: list[str]) -> Times:
     shown = listed(stamps.strftime("%Y-%m-%d %H:%M").tolist())
     remarks.append(f"The hour from {shown} comes twice, as when daylight saving ends; both count.")
     hours_gained = np.searchsorted(hours + _HOUR, clock, side="right") + is_repeat
-    return times._replace(times=clock + _HOUR * hours_gained, clock=clock)
+    return replace(times, times=clock + _HOUR * hours_gained, clock=clock)
 
 
 def may_start_again(columns: Sequence[Column], steps: np.ndarray) -> bool:
@@ -206,14 +188,14 @@ def _in_words(order: str) -> str:
     return order.replace("_", " ")
 
 
-def _dated(stamps: dates.Stamps, name: str) -> Times:
+def _dated(stamps: dates.Stamps, name: str) -> Timeline:
     """Times count as they elapsed, unless the rows are whole days on the file's own clock."""
     read = ~np.isnan(stamps.clock)
     offsets = np.broadcast_to(stamps.offsets, read.shape)
     if not read.any() or not np.ptp(offsets[read]) or not np.ptp(stamps.clock[read] % DAY):
-        return Times(stamps.clock, True, name)
+        return Timeline(stamps.clock, True, name)
     elapsed = stamps.clock - offsets
-    return Times(elapsed + offsets[np.nanargmin(elapsed)], True, name, stamps.clock)
+    return Timeline(elapsed + offsets[np.nanargmin(elapsed)], True, name, stamps.clock)
 
 
 def _from_parts(columns: Sequence[Column]) -> Array:

@@ -11,14 +11,13 @@ from tftrun.data.doubt import Doubt
 from tftrun.data.roles.keys import Keys
 from tftrun.data.roles.values import is_measure, is_outcome, is_propensity, is_trials, is_unit
 from tftrun.data.rows import MOST_ARMS
-from tftrun.data.timeline import DAY
-from tftrun.data.times import Times
+from tftrun.data.timeline import DAY, Timeline
 
 _FEW_ROWS = 10
 """A summary has a row for each arm, so its labels need not recur."""
 
 
-def find_arm(keys: Keys, times: Times | None) -> Column | None:
+def find_arm(keys: Keys, times: Timeline | None) -> Column | None:
     """None means that each arm has a column of its own."""
     if named := keys["arm"] + keys["action"]:
         arm: Column | None = named[0]
@@ -36,7 +35,7 @@ def find_arm(keys: Keys, times: Times | None) -> Column | None:
 class _Search:
     """Each rule gives the columns that pass it."""
 
-    def __init__(self, keys: Keys, times: Times | None) -> None:
+    def __init__(self, keys: Keys, times: Timeline | None) -> None:
         self.keys = keys
         self.times = times
         self.measures = keys.rewards + list(filter(is_measure, keys.free))
