@@ -50,12 +50,12 @@ class _Solution(NamedTuple):
     squares: float
 
 
-def fit_level(values: Array, gaps: Array | None = None) -> Level:
-    """Fit by exact maximum likelihood. `gaps` are the steps between rewards."""
+def fit_level(values: Array) -> Level:
+    """Fit by exact maximum likelihood. The values are one step apart."""
     if len(values) < 3 or values.min() == values.max():
         no_scores = np.zeros(max(len(values) - 1, 0))
         return Level(0.0, 0.0, 0.0, -math.inf, values, no_scores, no_scores)
-    times = np.arange(len(values), dtype=float) if gaps is None else np.append(0.0, gaps.cumsum())
+    times = np.arange(len(values), dtype=float)
     return fit_walk(Series(times, values, np.ones(len(values))), least_variance=1e-300)
 
 
