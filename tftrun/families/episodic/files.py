@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tftrun.core.files import once_per_version
 from tftrun.core.types import Array
-from tftrun.families.mdp.files import KERNEL_NAMES, kernels_among, read_arrays
+from tftrun.families.mdp.files import KERNEL_NAMES, kernels_among, meaning_of_p, read_arrays
 from tftrun.families.mdp.planning import check_size
 
 REWARD_NAMES = ("R", "R_seq")
@@ -55,7 +55,7 @@ def _check_names(path: Path, arrays: dict[str, Array]) -> None:
     found = ", ".join(arrays) or "nothing"
     if arrays.keys().isdisjoint(KERNEL_NAMES) or len(arrays.keys() & REWARD_NAMES) != 1:
         raise ValueError(f"{path} must hold P or P_seq, and one of R and R_seq; it holds {found}")
-    if "P" in arrays and (twin := "P_seq" if arrays["P"].ndim == 4 else "P_base") in arrays:
+    if "P" in arrays and (twin := meaning_of_p(arrays["P"])) in arrays:
         raise ValueError(f"{path} holds both P and {twin}, which are two names for one array")
 
 

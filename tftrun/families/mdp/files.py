@@ -8,7 +8,7 @@ import numpy as np
 
 from tftrun.core.files import once_per_version
 from tftrun.core.types import Array
-from tftrun.families.mdp.planning import AXES, check_kernel, check_kernels
+from tftrun.families.mdp.planning import check_kernels
 
 MOST_BYTES = 2**29
 KERNEL_NAMES = ("P", "P_base", "P_seq")
@@ -37,18 +37,26 @@ def read_mdp(path: Path) -> GivenMdp:
 
 def kernels_among(arrays: dict[str, Array]) -> tuple[Array, Array | None]:
     """The base kernel and the sequence, checked. The base defaults to the sequence's first."""
-    if "P" in arrays:  # it stands for whichever of the two it is shaped like
-        name = "P_seq" if arrays["P"].ndim == 4 else "P_base"
-        check_kernel(arrays["P"], "P", AXES[name])
-        arrays = {name: arrays["P"]} | arrays
-    sequence = arrays.get("P_seq")
-    check_kernels(arrays.get("P_base"), sequence)
-    base = arrays["P_base"] if "P_base" in arrays else arrays["P_seq"][0]
+    base_name = _name_in_file("P_base", arrays)
+    sequence_name = _name_in_file("P_seq", arrays)
+    sequence = arrays.get(sequence_name)
+    check_kernels(arrays.get(base_name), sequence, base_name, sequence_name)
+    base = arrays[base_name] if base_name in arrays else arrays[sequence_name][0]
     for kernel in (base, sequence):  # rows saved in single precision are only near distributions
         if kernel is not None:
             np.maximum(kernel, 0, out=kernel)
             kernel /= kernel.sum(axis=-1, keepdims=True)
     return base, sequence
+
+
+def meaning_of_p(kernel: Array) -> str:
+    """An array named P stands for whichever of P_base and P_seq it is shaped like."""
+    return "P_seq" if kernel.ndim == 4 else "P_base"
+
+
+def _name_in_file(name: str, arrays: dict[str, Array]) -> str:
+    is_called_p = name not in arrays and "P" in arrays and meaning_of_p(arrays["P"]) == name
+    return "P" if is_called_p else name
 
 
 def read_arrays(path: Path) -> dict[str, Array]:

@@ -19,7 +19,6 @@ from tftrun.core.linalg import (
 from tftrun.core.types import Array, Rng
 
 MOST_ENTRIES = 2_000_000
-AXES = {"P_base": "states × actions × states", "P_seq": "steps × states × actions × states"}
 
 
 class Solution(NamedTuple):
@@ -42,17 +41,24 @@ def check_size(states: int, actions: int) -> None:
         raise ValueError(f"states × actions × states may be at most {MOST_ENTRIES:,}")
 
 
-def check_kernels(base: Array | None, sequence: Array | None = None) -> None:
+def check_kernels(
+    base: Array | None,
+    sequence: Array | None = None,
+    base_name: str = "P_base",
+    sequence_name: str = "P_seq",
+) -> None:
     """Raise unless `base` is a kernel and `sequence` holds kernels of its shape, where given."""
     if sequence is not None:
-        check_kernel(sequence, "P_seq", AXES["P_seq"])
+        _check_kernel(sequence, sequence_name, "steps × states × actions × states")
     if base is not None:
-        check_kernel(base, "P_base", AXES["P_base"])
+        _check_kernel(base, base_name, "states × actions × states")
         if sequence is not None and sequence.shape[1:] != base.shape:
-            raise ValueError(f"P_seq has shape {sequence.shape}, but P_base has {base.shape}")
+            raise ValueError(
+                f"{sequence_name} has shape {sequence.shape}, but {base_name} has {base.shape}"
+            )
 
 
-def check_kernel(kernel: Array, name: str, axes: str) -> None:
+def _check_kernel(kernel: Array, name: str, axes: str) -> None:
     shape = kernel.shape
     if len(shape) != len(axes.split("×")) or shape[-1] != shape[-3] or not kernel.size:
         raise ValueError(f"{name} has shape {shape}, but must be {axes}")
