@@ -4,8 +4,9 @@ The methods of built-in parts are read as they stand, and each number in them be
 Where runs part ways at an `if` or a loop, a mask says which lanes a statement applies to. Every
 lane gets, bit for bit, the numbers that the scalar kernel gives its run.
 
-`census.py` lists what the parts hold, `translator.py` turns their source into vector code, and
-`kernel.py` compiles and calls that. Source beyond a plain subset is left to the scalar kernel.
+Start at `kernel.py`, which compiles and calls the result. `statements.py` and `expressions.py` read
+the source, `library.py` and `draws.py` list what it may call, and `census.py` and `state.py` place
+what the parts hold. Source beyond that plain subset is left to the scalar kernel.
 """
 
 LANES = 8

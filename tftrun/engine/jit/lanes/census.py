@@ -65,7 +65,7 @@ class Census:
         if id(value) in self._part_numbers:
             return self._part_numbers[id(value)]
         if isinstance(value, NUMBERS):
-            return self.number_of(owner, name), type(value).__name__
+            return self.number_of(owner, name), np.asarray(value).dtype.str
         if isinstance(value, np.ndarray):
             layout = value.dtype.str, value.ndim, value.flags.c_contiguous, value.flags.owndata
             return self.number_of(owner, name), layout, short_length(value)

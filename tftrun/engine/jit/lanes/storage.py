@@ -34,7 +34,7 @@ _KINDS = {"b1": BOOL, "i8": INT, "u8": INT, "f8": FLOAT}
 
 def kind_of_elements(array: np.ndarray) -> ir.Type:
     name = array.dtype.str[1:]
-    if name not in _KINDS or not array.flags.c_contiguous:
+    if name not in _KINDS or not array.dtype.isnative or not array.flags.c_contiguous:
         raise UnsupportedError(f"an array of {array.dtype}, or one with gaps")
     return _KINDS[name]
 
