@@ -8,11 +8,11 @@
 set -euo pipefail
 cd "$(dirname "$0")"
 
-studies=() overrides=() root=outputs command=()
+studies=() overrides='' root=outputs command=''
 for word in "$@"; do
   case $word in
-    --quick) overrides=(runs=20) root+=/quick ;;
-    --seeds) command=(verdicts) root+=/seeds ;;
+    --quick) overrides=runs=20 root+=/quick ;;
+    --seeds) command=verdicts root+=/seeds ;;
     -h | --help) sed -n '2,7s/^# \{0,1\}//p' reproduce.sh && exit ;;
     *)
       if [[ ! -f conf/study/$word.yaml ]]; then
@@ -23,19 +23,26 @@ for word in "$@"; do
       ;;
   esac
 done
-[[ ${#studies[@]} -gt 0 ]] || studies=($(basename -s .yaml conf/study/*))
+# The longest comes first.
+[[ ${#studies[@]} -gt 0 ]] || studies=(league $(basename -s .yaml conf/study/* | grep -vx league))
 
 source .ci/venv.sh .
 
-status=0 finished=()
-for study in "${studies[@]}"; do
-  echo "== $study"
-  tftrun ${command[@]+"${command[@]}"} "study=$study" "out=$root/$study" ${overrides[@]+"${overrides[@]}"} &&
-    finished+=("$root/$study") || status=$?
-  [[ $status -ne 130 ]] || exit 130
-done
-if [[ ${#finished[@]} -gt 0 && ${#command[@]} -eq 0 ]]; then
-  echo "== reports"
-  printf '%s\n' "${finished[@]}" | xargs -n 1 -P 3 tftrun report || status=1
+reproduce() {
+  echo "== $1"
+  tftrun $command "study=$1" "out=$root/$1" $overrides || return
+  [[ -n $command ]] || tftrun report "$root/$1"
+}
+if [[ ${#studies[@]} -eq 1 ]]; then
+  reproduce "${studies[0]}"
+  exit
 fi
-exit $status
+
+# Two studies at a time share the cores, since each plans, compiles and analyses on only one.
+# A study's text is printed when it ends.
+overrides+=" workers=$(python -c 'import loky; print((loky.cpu_count() + 1) // 2)')"
+export -f reproduce
+export command root overrides
+echo "Playing ${studies[*]}" >&2
+printf '%s\n' "${studies[@]}" |
+  xargs -n 1 -P 2 bash -c 'text=$(reproduce "$0" 2>&1); status=$?; echo "$text"; exit $status' || exit 1

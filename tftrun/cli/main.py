@@ -11,8 +11,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
-from tftrun.cli.collector import lasting_imports
 from tftrun.core.errors import InputError, RunError, suggestion
+from tftrun.runners.collector import lasting_imports
 from tftrun.runners.interrupts import interruptible
 
 SUBCOMMANDS = {

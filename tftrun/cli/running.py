@@ -38,10 +38,10 @@ from argparse import ArgumentParser, Namespace
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
-from tftrun.cli.collector import lasting_imports
 from tftrun.cli.hydra_flags import add_hydra_flags, overrides_of
 from tftrun.cli.terminal import add_config_dir
 from tftrun.core.errors import RunError
+from tftrun.runners.collector import lasting_imports
 
 if TYPE_CHECKING:
     from tftrun.config.request import Request

@@ -41,6 +41,7 @@ class Accumulator:
     """
 
     outlives_run = True
+    gains_by_unrolling = False
 
     def __init__(
         self, config: Config, metrics: Sequence[Metric], runs: range, replayed: bool, buffer: Buffer

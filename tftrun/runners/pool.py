@@ -28,6 +28,7 @@ from tftrun.runners.capacity import (
     usable_cores,
     usable_memory,
 )
+from tftrun.runners.collector import scan_seldom
 from tftrun.runners.jobs import Job, Result, work
 from tftrun.runners.runner import Runner
 from tftrun.runners.scheduling import bundles
@@ -188,4 +189,5 @@ def _set_up_worker(parent: int, search_path: list[str]) -> None:
 
     sys.path[:] = search_path  # without what the user's modules have added in the parent
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    scan_seldom()
     threading.Thread(target=exit_with_parent, daemon=True).start()

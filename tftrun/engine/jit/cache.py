@@ -5,6 +5,7 @@ stale or mismatched code. Here a kernel is one file, named by everything that sh
 atomically and verified before use. A cache that is damaged or cannot be written only costs time.
 """
 
+import gc
 import hashlib
 import pickle
 import sys
@@ -111,6 +112,9 @@ def _claimed(name: str) -> Iterator[Path]:
         with suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
             stack.enter_context(FileLock(path.with_suffix(".lock")))
+        if gc.isenabled():  # a compiler makes many objects, and scanning them slows it by a third
+            gc.disable()
+            stack.callback(gc.enable)
         yield path
 
 

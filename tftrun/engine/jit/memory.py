@@ -19,7 +19,7 @@ from numpy.lib.array_utils import byte_bounds
 
 from tftrun.core.checkpoint import Checkpoint
 from tftrun.core.compiled import COMPILED
-from tftrun.core.part import is_built_in, is_part
+from tftrun.core.part import is_built_in, is_part, parts_within
 from tftrun.core.task import Task
 from tftrun.engine.errors import PartError
 from tftrun.engine.jit.code_digest import CodeDigest
@@ -79,6 +79,10 @@ class MemoryImage:
         """What `write_back` reads: views that start at a number, or at an array's address."""
         self._arrays_read_in: list[np.ndarray] = []
         """Kept alive, since `read_in` has pointed rows to them."""
+        self._unrolls = all(
+            getattr(part, "gains_by_unrolling", True) for part in parts_within(root)
+        )
+        """Otherwise one kernel serves every size, which saves more time than it costs."""
         placed = self._place(root)
         self.layout = placed.layout._replace(storages=self._storages(root))
         self.address = placed.row.ctypes.data
@@ -162,13 +166,13 @@ class MemoryImage:
             return "float", [int(np.float64(value).view(np.uint64))]
         if isinstance(value, np.ndarray):
             self._tables.append(value)
-            return None if value.dtype.kind in "OV" else _encode_array(value)
+            return None if value.dtype.kind in "OV" else _encode_array(value, self._unrolls)
         bit_generator = getattr(value, "bit_generator", None)
         if isinstance(bit_generator, np.random.SFC64):
             return "rng", _generator_words(bit_generator)
         if isinstance(value, Attributes):
             addresses = np.array([self._address(each) for each in value.elements], np.uintp)
-            width = len(value) if len(value) <= SHORT_VIEW else None
+            width = len(value) if self._unrolls and len(value) <= SHORT_VIEW else None
             return AttributesKind(width), self._table_words(addresses)
         if isinstance(value, Checkpoint):
             self._place(value.parts[0])
@@ -184,7 +188,7 @@ class MemoryImage:
     def _encode_rebindable(self, array: np.ndarray) -> tuple[Kind, list[int]]:
         """The array that compiled code last assigned is owned from outside the row, since the row
         is overwritten when a run starts."""
-        kind, words = _encode_array(array)
+        kind, words = _encode_array(array, self._unrolls)
         owner = np.zeros(1, np.uintp)
         weakref.finalize(self, _release, owner)
         self._first_arrays[array.ctypes.data] = array
@@ -243,8 +247,8 @@ class MemoryImage:
         return _number_by_overlap(nearest)
 
 
-def _encode_array(array: np.ndarray) -> tuple[ArrayKind, list[int]]:
-    is_short = array.ndim > 0 and array.shape[-1] <= SHORT_AXIS
+def _encode_array(array: np.ndarray, unrolls: bool) -> tuple[ArrayKind, list[int]]:
+    is_short = unrolls and array.ndim > 0 and array.shape[-1] <= SHORT_AXIS
     kind = ArrayKind(
         dtype=array.dtype.str,
         ndim=array.ndim,

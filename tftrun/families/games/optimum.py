@@ -79,6 +79,11 @@ class Optimiser:
         self.weights = np.zeros(actions)
         """The policy at such a peak, over the support."""
 
+    @property
+    def keeps_in_step(self) -> bool:
+        """With more actions, runs search such different faces that lanes would mostly wait."""
+        return len(self.policy) <= 4
+
     def solve(self, table: Array) -> Array:
         """Set `policy` and `value`, and return the policy."""
         self._start_from_best_action(table)

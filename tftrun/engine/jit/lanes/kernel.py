@@ -2,7 +2,7 @@
 
 import ctypes
 import operator
-from collections.abc import Callable, Container
+from collections.abc import Callable, Collection
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -112,7 +112,7 @@ def _compile(player: Player, census: Census) -> _Compiled | str:
     return _Compiled(machine.emit_object(parsed), copied)
 
 
-def _write(player: Player, census: Census, copied: Container[int]) -> tuple[ir.Module, set[int]]:
+def _write(player: Player, census: Census, copied: Collection[int]) -> tuple[ir.Module, set[int]]:
     """The kernel's code, and the numbers of the places that it writes to."""
     module = ir.Module()
     function = ir.Function(module, _SIGNATURE, "play")

@@ -6,6 +6,7 @@ varying one is an LLVM vector. An operation gives the most general form among it
 
 import operator
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,8 +17,7 @@ from tftrun.engine.jit.lanes import LANES, UnsupportedError
 
 Number: TypeAlias = bool | int | float | ir.Value
 
-BOOL, INT, FLOAT = KINDS = ir.IntType(1), ir.IntType(64), ir.DoubleType()
-"""In the order in which one is promoted to the next."""
+BOOL, INT, FLOAT = ir.IntType(1), ir.IntType(64), ir.DoubleType()
 LANE = ir.IntType(32)
 
 _COMPARISONS = {
@@ -60,9 +60,10 @@ def kind_of(value: Any) -> ir.Type:
 
 
 def common_kind(*kinds: ir.Type) -> ir.Type:
-    return max(kinds, key=KINDS.index)
+    return FLOAT if FLOAT in kinds else INT if INT in kinds else BOOL
 
 
+@cache
 def vector_of(kind: ir.Type) -> ir.VectorType:
     return ir.VectorType(kind, LANES)
 
@@ -89,6 +90,8 @@ class Arithmetic:
         if is_varying(value):
             return value
         kind = kind_of(value)
+        if is_constant(value) or isinstance(value, ir.Constant):
+            return vector_of(kind)(self.cast(value, kind))
         empty = vector_of(kind)(None)
         in_first_lane = self.builder.insert_element(empty, self.cast(value, kind), LANE(0))
         return self.builder.shuffle_vector(in_first_lane, empty, vector_of(LANE)(None))

@@ -4,7 +4,7 @@ A kernel is passed a table of words. For each place in turn, it has the address 
 or number, the address of the lanes' copy if that is in memory, and the array's shape.
 """
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import count
 
 import numpy as np
@@ -72,9 +72,12 @@ class Slot:
 
 
 class State:
-    def __init__(self, code: Code, census: Census, table: ir.Value, copied: Container[int]) -> None:
+    def __init__(
+        self, code: Code, census: Census, table: ir.Value, copied: Collection[int]
+    ) -> None:
         """`copied` has the numbers of the places of which each lane gets a copy."""
         self.census = census
+        self.is_draft = not copied
         self.slots: dict[int, Slot] = {}
         self.stand_ins: dict[Slot, View] = {}
         """What the parts are shown in place of some arrays."""

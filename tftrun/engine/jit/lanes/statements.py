@@ -53,6 +53,8 @@ def write_call(code: Code, state: State, function: Any, /, *arguments: Any, **ke
             arguments, keywords
         )
 
+    if function in draws.LONG and state.is_draft:  # all that it would learn is that a word is drawn
+        return draws.next_double(code, arguments[0])
     if function in draws.LONG:
         return draws.call_distribution(code, function.__name__, write_body, *arguments)
     return write_body(code, *arguments)

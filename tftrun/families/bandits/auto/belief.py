@@ -25,6 +25,7 @@ class Auto(Belief):
     """
 
     provides = Belief.provides | {Variances}
+    gains_by_unrolling = False
 
     def __init__(self, task: Task, explore: Rule) -> None:
         super().__init__(task, explore)

@@ -99,6 +99,7 @@ class Adwin(Detector):
     """
 
     takes_all_signals = True
+    gains_by_unrolling = False
     keeps_in_step = False
     """Runs merge their buckets and test at different steps, so lanes would mostly wait."""
 

@@ -15,6 +15,11 @@ def lasting_imports() -> Iterator[None]:
     try:
         yield
     finally:
-        gc.freeze()
-        gc.set_threshold(_OBJECTS_BETWEEN_SCANS)
+        scan_seldom()
         gc.enable()
+
+
+def scan_seldom() -> None:
+    """And never what exists now."""
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_SCANS)
