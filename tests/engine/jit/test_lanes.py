@@ -49,6 +49,12 @@ def test_long_runs_reach_the_tails_of_the_noise_and_round_their_sums_alike():
     assert_same_measurements(in_lanes, measure_without_lanes(overrides))
 
 
+def test_a_branch_that_makes_no_sense_for_so_few_arms_costs_only_the_lanes():
+    """The oracle's code for a query would index past two arms."""
+    overrides = "env=advised env.means=[3,-4] agent=oracle runs=9 steps=20"
+    assert_same_measurements(measure(overrides), measure_without_lanes(overrides))
+
+
 @np.errstate(all="ignore")
 def test_an_error_in_one_lane_is_placed_at_its_run_and_step():
     """Only in some runs does a reward overflow, which leaves NaN among the estimates."""

@@ -126,8 +126,8 @@ class UpperConfidence(Rule):
         return self.availability.play_best(self.scores, self.probabilities)
 
     def _width(self, t: float) -> float:
-        is_cached = t < len(self.widths) and t == int(t)
-        return self.widths[int(t)] if is_cached else self.c * math.sqrt(math.log(t))
+        step = int(min(t, len(self.widths) - 1))
+        return self.widths[step] if step == t else self.c * math.sqrt(math.log(t))
 
     def _cache_count(self, arm: int, n: float) -> None:
         self.cached_counts[arm] = n

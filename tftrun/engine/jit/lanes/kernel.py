@@ -102,6 +102,9 @@ def _compile(player: Player, census: Census) -> _Compiled | str:
         module, _ = _write(player, census, copied)
     except UnsupportedError as error:
         return str(error)
+    except (LookupError, ArithmeticError) as error:
+        # Every branch is written, even one that makes no sense for arrays so short.
+        return f"constants that give {error!r}"
     machine = _machine()
     parsed = llvm.parse_assembly(str(module))
     parsed.triple, parsed.data_layout = machine.triple, str(machine.target_data)

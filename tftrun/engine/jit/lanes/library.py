@@ -34,6 +34,8 @@ def _remainder(code: Code, left: Number, right: Number) -> Number:
     """Python's, which has the sign of the divisor."""
     if FLOAT in (kind_of(left), kind_of(right)):
         remainder = code.call_in_each_lane("fmod", left, right)
+    elif is_constant(right) and right == 1:  # so that a tile's one slot is a constant index
+        return 0
     else:
         harmless = code.select(code.mask, right, 1)  # an idle lane may hold a divisor of 0
         remainder = code.builder.srem(*code.alike([left, harmless], INT))

@@ -1,6 +1,7 @@
 """Control flow in lanes. A mask says which lanes the code being written applies to.
 
-Code is skipped when no lane is active, so it only ever does what some run would do alone.
+Code is skipped when no lane is active, so it only ever does what some run would do alone. The
+exception is a little arithmetic, which is quicker to do for nothing than to jump over.
 """
 
 from collections.abc import Callable, Iterator
@@ -16,6 +17,13 @@ from tftrun.engine.jit.lanes.numbers import (
     is_varying,
     vector_of,
 )
+
+MOST_UNSKIPPED = 40
+"""Instructions."""
+_QUICK = {
+    *("add", "sub", "mul", "fadd", "fsub", "fmul", "fneg", "icmp", "fcmp", "select"),
+    *("and", "or", "xor", "shl", "lshr", "bitcast", "insertelement", "shufflevector"),
+}
 
 
 class Code(Arithmetic):
@@ -47,6 +55,16 @@ class Code(Arithmetic):
     @contextmanager
     def where(self, condition: Number) -> Iterator[None]:
         """What is written within applies to the active lanes in which the condition holds."""
+        blocks = self.builder.function.blocks
+        before, first = self.builder.block, len(blocks)
+        with self._skipped_unless(condition):
+            yield
+        if is_varying(condition) and _is_brief_arithmetic(blocks[first:]):
+            before.replace(before.terminator, ir.Branch(before, "br", [blocks[first]]))
+            before.terminator = before.instructions[-1]
+
+    @contextmanager
+    def _skipped_unless(self, condition: Number) -> Iterator[None]:
         outer = self.mask
         if is_varying(condition):
             self.mask = condition = self.both(outer, condition)
@@ -60,7 +78,7 @@ class Code(Arithmetic):
         must stay false once it has been."""
         top = self.begin_block()
         condition = goes_on()
-        with self.where(condition):
+        with self._skipped_unless(condition):
             yield condition
             self.builder.branch(top)
 
@@ -76,6 +94,23 @@ class Code(Arithmetic):
             return self.call(name, FLOAT, *floats)
         function = _in_each_lane(self.builder.module, name, len(floats))
         return self.builder.call(function, [self.bits(self.mask), *floats])
+
+
+def _is_brief_arithmetic(blocks: list[ir.Block]) -> bool:
+    """Whether it is short, has no slow or conditional step, and touches only variables."""
+    arithmetic = 0
+    for block in blocks:
+        for instruction in block.instructions:
+            if isinstance(instruction, ir.LoadInstr | ir.StoreInstr):
+                if not isinstance(instruction.operands[-1], ir.AllocaInstr):
+                    return False
+            elif instruction.opname in _QUICK:
+                arithmetic += 1
+            elif not isinstance(instruction, ir.Branch):
+                return False
+        if arithmetic > MOST_UNSKIPPED:
+            return False
+    return True
 
 
 def _in_each_lane(module: ir.Module, name: str, count: int) -> ir.Function:

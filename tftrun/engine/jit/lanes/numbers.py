@@ -82,8 +82,23 @@ class Arithmetic:
             return self.apply(operator.ne, value, 0)
         if present == BOOL:
             return self.select(value, self.cast(1, kind), self.cast(0, kind))
-        convert = self.builder.fptosi if kind == INT else self.builder.sitofp
-        return convert(value, vector_of(kind) if is_varying(value) else kind)
+        if kind == INT:
+            return self.builder.fptosi(value, vector_of(INT) if is_varying(value) else INT)
+        return self._as_floats(value) if is_varying(value) else self.builder.sitofp(value, FLOAT)
+
+    def _as_floats(self, integers: ir.Value) -> ir.Value:
+        """Most processors would convert one lane at a time. Instead each half of a word becomes
+        the last bits of a power of two, and the powers are taken away. Only the last sum rounds."""
+
+        def added_to_power(half: Number, exponent: int) -> ir.Value:
+            power = self.builder.bitcast(self.spread(2.0**exponent), vector_of(INT))
+            return self.builder.bitcast(self.apply(operator.or_, half, power), vector_of(FLOAT))
+
+        from_zero = self.apply(operator.sub, integers, -(2**63))
+        high = added_to_power(self.apply(operator.rshift, from_zero, 32), 84)
+        low = added_to_power(self.apply(operator.and_, integers, 2**32 - 1), 52)
+        excess = 2.0**84 + 2.0**63 + 2.0**52
+        return self.apply(operator.add, self.apply(operator.sub, high, excess), low)
 
     def spread(self, value: Number) -> ir.Value:
         """As a vector."""

@@ -49,8 +49,12 @@ class Slot:
         elif is_copied:
             self.copy = Interleaved(code.builder, copy, self.kind)
         self.is_written = False
+        self.setting = self.original.load(code, 0) if array.ndim == 0 and not is_copied else None
+        """A number that play leaves alone is read once."""
 
     def load(self, code: Code, index: Number) -> Number:
+        if self.setting is not None:
+            return self.setting
         return (self.copy or self.original).load(code, index)
 
     def store(self, code: Code, index: Number, value: Number) -> None:

@@ -54,7 +54,7 @@ class Tiles:
         code = self.code
         starts = View(self.path, tuple(self.path.shape)).at(code, slots).at(code, row).at(code, 0)
         values = code.apply(operator.mul, rows, self.dimensions)
-        with self._squares(values) as (first, is_wanted):
+        for first, is_wanted in self._squares(values):
             by_lane = [
                 code.call(_LOAD, _FLOATS, address, LANE(8), is_wanted, _FLOATS(None))
                 for address in self._addresses(self.path.original, starts.start, first)
@@ -69,30 +69,31 @@ class Tiles:
         """Each lane's readings go to these rows of its slot."""
         code = self.code
         whole = View(self.readings, tuple(self.readings.shape))
-        with (
-            cgutils.for_range(code.builder, INT(self.gauges)) as loop,
-            self._squares(rows) as (first, is_wanted),
-        ):
-            gauge = loop.index
-            in_tile = code.apply(operator.add, code.apply(operator.mul, gauge, TILE_STEPS), first)
-            by_step = [
-                self.reading_tile.load(code, code.apply(operator.add, in_tile, index))
-                for index in range(LANES)
-            ]
-            starts = whole.at(code, slots).at(code, gauge).at(code, row)
-            addresses = self._addresses(self.readings.original, starts.start, first)
-            for address, vector in zip(addresses, _transposed(code.builder, by_step), strict=True):
-                code.call(_STORE, ir.VoidType(), vector, address, LANE(8), is_wanted)
+        with cgutils.for_range(code.builder, INT(self.gauges)) as gauge:
+            starts = whole.at(code, slots).at(code, gauge.index).at(code, row).start
+            in_tile = code.apply(operator.mul, gauge.index, TILE_STEPS)
+            for first, is_wanted in self._squares(rows):
+                by_lane = self._readings_by_lane(code.apply(operator.add, in_tile, first))
+                addresses = self._addresses(self.readings.original, starts, first)
+                for address, vector in zip(addresses, by_lane, strict=True):
+                    code.call(_STORE, ir.VoidType(), vector, address, LANE(8), is_wanted)
 
-    @contextmanager
-    def _squares(self, values: Number) -> Iterator[tuple[ir.Value, ir.Value]]:
-        """A loop over so many values a lane, as many at a time as there are lanes. It gives the
-        index of the first, and a mask of those that exist."""
+    def _readings_by_lane(self, first: Number) -> list[ir.Value]:
         code = self.code
-        stop = code.cast(values, INT)
-        with cgutils.for_range_slice(code.builder, INT(0), stop, INT(LANES)) as (first, _):
-            indices = code.apply(operator.add, first, LANE_NUMBERS)
-            yield first, code.apply(operator.lt, indices, values)
+        indices = [code.apply(operator.add, first, step) for step in range(LANES)]
+        return _transposed(code.builder, [self.reading_tile.load(code, each) for each in indices])
+
+    def _squares(self, values: Number) -> Iterator[tuple[ir.Value, ir.Value]]:
+        """Goes through so many values a lane, as many at a time as there are lanes. It gives the
+        index of the first, and a mask of those that exist: once for a loop over the whole squares,
+        and once for what is left, since some processors are slow to write through a mask."""
+        code = self.code
+        in_whole_squares = code.cast(code.apply(operator.and_, values, -LANES), INT)
+        with cgutils.for_range_slice(code.builder, INT(0), in_whole_squares, INT(LANES)) as loop:
+            yield loop[0], code.spread(True)
+        with code.where(code.apply(operator.lt, in_whole_squares, values)):
+            indices = code.apply(operator.add, in_whole_squares, LANE_NUMBERS)
+            yield in_whole_squares, code.apply(operator.lt, indices, values)
 
     def _addresses(self, memory: Memory, starts: Number, offset: Number) -> list[ir.Value]:
         code = self.code
@@ -105,11 +106,12 @@ _LOAD, _STORE = (f"llvm.masked.{verb}.v{LANES}f64.p0" for verb in ("load", "stor
 
 
 def _transposed(builder: ir.IRBuilder, rows: list[ir.Value]) -> list[ir.Value]:
-    """A square is transposed by log₂(n) perfect shuffles of its elements."""
-    half = LANES // 2
-    riffle = [index + source for index in range(LANES) for source in (0, LANES)]
-    halves = [vector_of(LANE)(riffle[:LANES]), vector_of(LANE)(riffle[LANES:])]
-    for _ in range(LANES.bit_length() - 1):
-        pairs = zip(rows[:half], rows[half:], strict=True)
-        rows = [builder.shuffle_vector(*pair, order) for pair in pairs for order in halves]
+    """Swaps the corners of each 2 × 2 block, then of each 4 × 4 block, and so on."""
+    rows = rows.copy()
+    for size in (2**power for power in range(LANES.bit_length() - 1)):
+        upper = [lane + LANES - size if lane & size else lane for lane in range(LANES)]
+        orders = [vector_of(LANE)([index + shift for index in upper]) for shift in (0, size)]
+        for top in (row for row in range(LANES) if not row & size):
+            pair = rows[top], rows[top + size]
+            rows[top], rows[top + size] = (builder.shuffle_vector(*pair, each) for each in orders)
     return rows
