@@ -24,10 +24,13 @@ def bernoulli_entropy(p: float) -> float:
 
 
 @compiled
+def away_from_certainty(p: float) -> float:
+    return min(max(p, FLOOR), 1 - FLOOR)
+
+
+@compiled
 def bernoulli_kl(p: float, q: float) -> float:
-    """Both are first moved to within [FLOOR, 1 − FLOOR]."""
-    p = min(max(p, FLOOR), 1 - FLOOR)
-    q = min(max(q, FLOOR), 1 - FLOOR)
+    p, q = away_from_certainty(p), away_from_certainty(q)
     return max(p * math.log(p / q) + (1 - p) * math.log((1 - p) / (1 - q)), 0.0)
 
 

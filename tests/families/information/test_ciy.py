@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,6 +8,8 @@ from hypothesis.extra.numpy import arrays
 from support import agrees, play
 
 import tftrun
+from tftrun.core.capabilities import UnitRewards
+from tftrun.families.information.belief_ciy import BeliefCiy
 from tftrun.stats.divergences import gaussian_kl
 
 
@@ -24,6 +28,19 @@ def test_ciy_is_never_negative_and_is_zero_for_equal_actions(numbers):
     assert tftrun.categorical_ciy(rows[:3], rows[3]).values.min() >= 0
     assert tftrun.gaussian_ciy(numbers[0], numbers[1], rows[3]).values.min() >= 0
     assert not tftrun.categorical_ciy(rows[[0, 0, 0]], rows[3]).values.any()
+
+
+@given(arrays(float, (3, 7), elements=st.floats(1e-3, 0.999)), st.floats(-1e4, 1e4))
+def test_a_beliefs_yields_are_those_of_comparing_every_pair_of_arms(numbers, level):
+    means, variances, q = numbers[0], numbers[1], numbers[2] / numbers[2].sum()
+
+    def measured(means, *capabilities):
+        belief = SimpleNamespace(means=means, variance=variances.item)
+        task = tftrun.Task(actions=7, capabilities=frozenset(capabilities))
+        return pytest.approx(BeliefCiy(task, list(q)).measure(belief, 0.01), abs=1e-9)
+
+    assert measured(means, UnitRewards) == tftrun.bernoulli_ciy(means, q).values
+    assert measured(means + level) == tftrun.gaussian_ciy(means + level, variances + 0.01, q).values
 
 
 def test_the_proxy_is_negative_only_when_the_action_picks_the_sensor():

@@ -1,5 +1,6 @@
 """Each arm's causal information yield (CIY) under an agent's own belief."""
 
+import math
 from typing import Literal
 
 import numpy as np
@@ -10,7 +11,7 @@ from tftrun.core.task import Task
 from tftrun.core.types import Array, Distribution
 from tftrun.families.bandits.capabilities import Estimates
 from tftrun.families.information.ciy import reference_weights
-from tftrun.stats.divergences import bernoulli_kl, gaussian_kl
+from tftrun.stats.divergences import away_from_certainty, bernoulli_kl, gaussian_kl
 
 Reference = Literal["policy", "uniform"] | Distribution
 RECENT_GAIN = 0.02
@@ -23,6 +24,9 @@ class BeliefCiy:
 
     q is the reference, restricted to the available arms. The reference `policy` is a running
     average of the policies played.
+
+    No pair of arms is compared. In an exponential family CIY(a) = KL(a ‖ c) + CIY(c), exactly,
+    where the centre c has the arms' natural parameters averaged under q.
     """
 
     def __init__(self, task: Task, reference: Reference) -> None:
@@ -42,16 +46,39 @@ class BeliefCiy:
 
     def measure(self, belief: Estimates, noise_var: float) -> Array:
         """Fill `yields`, and return it."""
-        means = belief.means
         q = self.availability.restrict(self.q, self.restricted_q)
-        for a in range(len(means)):
-            self.yields[a] = 0.0
-            for b in range(len(means)):
-                if self.binary:
-                    divergence = bernoulli_kl(means[a], means[b])
-                else:
-                    variance_a = belief.variance(a) + noise_var
-                    variance_b = belief.variance(b) + noise_var
-                    divergence = gaussian_kl(means[a], variance_a, means[b], variance_b)
-                self.yields[a] += q[b] * divergence
+        if self.binary:
+            self._measure_bernoulli(belief.means, q)
+        else:
+            self._measure_gaussian(belief, noise_var, q)
         return self.yields
+
+    def _measure_bernoulli(self, means: Array, q: Array) -> None:
+        log_odds = 0.0
+        for b in range(len(means)):
+            chance = away_from_certainty(means[b])
+            log_odds += q[b] * math.log(chance / (1 - chance))
+        centre = 1 / (1 + math.exp(-log_odds))
+
+        centre_yield = 0.0
+        for b in range(len(means)):
+            centre_yield += q[b] * bernoulli_kl(centre, means[b])
+        for a in range(len(means)):
+            self.yields[a] = bernoulli_kl(means[a], centre) + centre_yield
+
+    def _measure_gaussian(self, belief: Estimates, noise_var: float, q: Array) -> None:
+        means = belief.means
+        precision = weighted_means = 0.0
+        for b in range(len(means)):
+            weight = q[b] / (belief.variance(b) + noise_var)
+            precision += weight
+            weighted_means += weight * means[b]
+        centre, centre_var = weighted_means / precision, 1 / precision
+
+        centre_yield = 0.0
+        for b in range(len(means)):
+            variance = belief.variance(b) + noise_var
+            centre_yield += q[b] * gaussian_kl(centre, centre_var, means[b], variance)
+        for a in range(len(means)):
+            variance = belief.variance(a) + noise_var
+            self.yields[a] = gaussian_kl(means[a], variance, centre, centre_var) + centre_yield
