@@ -15,6 +15,13 @@ if [[ ! -x .venv/bin/pip ]]; then
     echo "tftrun needs Python 3.11 or newer; set PYTHON to its path" >&2
     exit 2
   fi
+  # A distribution builds its Python with profile-guided optimisation, which pyenv leaves out.
+  # numba's compiler is Python, so take the distribution's if it is of the same version.
+  version='import ensurepip, sys; print(sys.version_info[:2])'
+  systems=$(/usr/bin/python3 -c "$version" 2>/dev/null || echo none)
+  if [[ -z ${PYTHON:-} && $systems == "$("$python" -c "$version")" ]]; then
+    python=/usr/bin/python3
+  fi
   "$python" -m venv .venv
 fi
 export PATH="$PWD/.venv/bin:$PATH"
