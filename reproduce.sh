@@ -23,8 +23,8 @@ for word in "$@"; do
       ;;
   esac
 done
-# The longest comes first.
-[[ ${#studies[@]} -gt 0 ]] || studies=(league $(basename -s .yaml conf/study/* | grep -vx league))
+# The two longest come first.
+[[ ${#studies[@]} -gt 0 ]] || studies=(league sde $(basename -s .yaml conf/study/* | grep -vxE 'league|sde'))
 
 source .ci/venv.sh .
 

@@ -19,7 +19,7 @@ from tftrun.core.types import Array
 from tftrun.engine.assemble import Parts
 from tftrun.engine.jit.memory import MemoryImage
 from tftrun.engine.loop import Player, check_policy
-from tftrun.engine.stages import Interpreted
+from tftrun.engine.stages import Interpreted, Watch
 
 _FLOAT = np.dtype(float)
 
@@ -38,26 +38,38 @@ def can_compile_world(parts: Parts) -> bool:
 
 
 class WithCompiledWorld(Interpreted[Player]):
-    """Plays the loop as Python, with kernels in place of the methods that play the world."""
+    """Plays the loop as Python, with kernels in place of the methods that play the world.
 
-    def _take(self, root: Player) -> None:
+    Each run has a newly built agent. The world is the first run's, restored to its first state.
+    """
+
+    def __init__(self, root: Player, runs: range, watch: Watch, make: Callable[[], Player]) -> None:
         from tftrun.engine.jit.kernel import method_kernel  # numba is slow to import
 
-        super()._take(root)
         parts = replace(root.parts, agent=_Absent(), actor=_Absent())
-        self._image = MemoryImage(_World(parts, root.env_stream, root.agent_stream, root.buffer))
+        self._world = _World(parts, root.env_stream, root.agent_stream, root.buffer)
+        self._image = image = MemoryImage(self._world)
         axes = len(parts.task.policy_shape() or ())
 
         def kernel(name: str) -> Callable[..., Any]:
-            return partial(method_kernel(self._image.layout, name, axes), self._image.address)
+            return partial(method_kernel(image.layout, name, axes), image.address)
 
-        kernels = {name: kernel(name) for name in ("start", "preview", "advance", "write_gauges")}
-        policies = _Policies(root, kernel("carry_out"))
-        vars(root).update(kernels, admit=policies.admit, step=policies.step, metrics=_Absent())
+        replaced = "start", "preview", "advance", "write_gauges"
+        self._kernels = {name: kernel(name) for name in replaced}
+        self._carry_out = kernel("carry_out")
+        super().__init__(root, runs, watch, make)
+
+    def _take(self, root: Player) -> None:
+        super()._take(root)
+        self._image.restore()
+        policies = _Policies(self._world.env, root.agent, self._carry_out)
+        vars(root).update(
+            self._kernels, admit=policies.admit, step=policies.step, metrics=_Absent()
+        )
 
     def current(self) -> Player:
         self._image.write_back()
-        return self.root
+        return self._world
 
 
 @compiled
@@ -73,8 +85,9 @@ class _World(Player):
 class _Policies:
     """The kernel takes only contiguous floats, and cannot say what is wrong with a policy."""
 
-    def __init__(self, player: Player, carry_out: Callable[[Array], Feedback]) -> None:
-        self.env, self.agent = player.env, player.agent
+    def __init__(self, env: Env, agent: Agent, carry_out: Callable[[Array], Feedback]) -> None:
+        self.env = env
+        self.agent = agent
         self.carry_out = carry_out
 
     def admit(self, published: Array) -> Array:

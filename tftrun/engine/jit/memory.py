@@ -88,6 +88,11 @@ class MemoryImage:
         self.address = placed.row.ctypes.data
         self.snapshot = self._restore_table(self._first_state)
 
+    def restore(self) -> None:
+        """Return to the first state, as the loop's kernel does when a run starts."""
+        for live, copy, size in self.snapshot.tolist():
+            ctypes.memmove(live, copy, size)
+
     def write_back(self) -> None:
         """Give the Python objects what compiled code has left. Arrays are shared until rebound."""
         for part, name, value in self._scalars:
