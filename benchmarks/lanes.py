@@ -1,0 +1,51 @@
+"""Times whole commands with and without lanes, in one run and on one core. Linux only.
+
+    python benchmarks/lanes.py
+
+The first command of each pair finds nothing compiled. The warm time is the best of two more.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+
+from speed import EXPERIMENT, one_core
+
+GRID = "agent.alpha=0.03,0.1,0.2,0.4 agent.explore.c=0.3,0.7,1.5"
+CASES = {
+    "Four small cells": "agent=q_learning,kalman drift=periodic,random_walk",
+    "One large cell": f"{EXPERIMENT} runs=170000 steps=1300",
+    "A grid of 12 cells": f"{EXPERIMENT} {GRID} runs=5000 steps=4300",
+    "Kalman, 7 arms": "drift=jumps agent=kalman env.arms=7 runs=70000 steps=1300",
+    "klUCB": "env=bernoulli drift=jumps agent=klucb runs=20000 steps=1300",
+}
+WITH_LANES = "import tftrun.__main__"
+WITHOUT_LANES = (
+    f"from tftrun.engine import block; block.suits_lanes = lambda *_: False; {WITH_LANES}"
+)
+
+
+def cold_and_warm(program, overrides):
+    times = []
+    with tempfile.TemporaryDirectory() as folder:
+        environment = os.environ | {"TFTRUN_CACHE": folder}
+        for turn in range(3):
+            line = [sys.executable, "-c", program, "-m", *overrides.split()]
+            line += ["workers=1", f"out=results{turn}"]
+            start = time.perf_counter()
+            subprocess.run(line, cwd=folder, env=environment, check=True, capture_output=True)
+            times.append(time.perf_counter() - start)
+    return times[0], min(times[1:])
+
+
+if __name__ == "__main__":
+    print("| Seconds without lanes, and with | Cold | Warm |\n|---|--:|--:|")
+    with one_core():
+        for name, overrides in CASES.items():
+            without = cold_and_warm(WITHOUT_LANES, overrides)
+            within = cold_and_warm(WITH_LANES, overrides)
+            pairs = zip(without, within, strict=True)
+            cells = [f"{old:.1f} / {new:.1f} = {old / new:.2f}" for old, new in pairs]
+            print(f"| {name} | {' | '.join(cells)} |", flush=True)
