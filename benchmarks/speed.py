@@ -33,7 +33,8 @@ def one_core():
 def with_tftrun(runs, steps, overrides=EXPERIMENT, workers=1):
     with tempfile.TemporaryDirectory() as out:
         results = tftrun.run(f"{overrides} runs={runs} steps={steps} workers={workers} out={out}")
-        return [results.cells.regret if len(results) > 1 else results.one().runs.regret], None
+        table = results.cells if len(results) > 1 else results.one().runs
+        return [table.get("regret")], None  # a Gymnasium environment has none
 
 
 def race(entrants, repeats):
