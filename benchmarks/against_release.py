@@ -30,6 +30,7 @@ CASES = {
     "auto": ("drift=jumps agent=auto runs=100 steps=2000", 2),
     "GLR, 200,000 steps": ("env=bernoulli agent=glr_klucb runs=1 steps=200000", 5),
     "A plain-Python agent": ("drift=random_walk agent=greedy runs=100", 3),
+    "The same, 400 runs": ("drift=random_walk agent=greedy runs=400", 3),
 }
 """Each with the ratio that it should reach."""
 SERVE = """

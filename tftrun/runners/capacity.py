@@ -26,7 +26,7 @@ PROCESS_BYTES = 250e6
 READING_FACTOR = 12
 """The peak bytes that reading a data file takes, for each of its own."""
 MOST_STEPS_PER_SECOND = 1e8
-"""More than any core plays."""
+"""About what the simplest agent plays on a fast core."""
 MOST_DAYS = 30
 SECONDS_PER_DAY = 86_400
 
