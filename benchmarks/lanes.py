@@ -15,11 +15,11 @@ from speed import EXPERIMENT, one_core
 
 GRID = "agent.alpha=0.03,0.1,0.2,0.4 agent.explore.c=0.3,0.7,1.5"
 CASES = {
-    "Four small cells": "agent=q_learning,kalman drift=periodic,random_walk",
-    "One large cell": f"{EXPERIMENT} runs=170000 steps=1300",
-    "A grid of 12 cells": f"{EXPERIMENT} {GRID} runs=5000 steps=4300",
-    "Kalman, 7 arms": "drift=jumps agent=kalman env.arms=7 runs=70000 steps=1300",
-    "klUCB": "env=bernoulli drift=jumps agent=klucb runs=20000 steps=1300",
+    "The README's four cells": "agent=q_learning,kalman drift=periodic,random_walk",
+    "One cell, 170,000 runs × 1,300 steps": f"{EXPERIMENT} runs=170000 steps=1300",
+    "12 cells, 5,000 × 4,300": f"{EXPERIMENT} {GRID} runs=5000 steps=4300",
+    "Kalman, 7 arms, 70,000 × 1,300": "drift=jumps agent=kalman env.arms=7 runs=70000 steps=1300",
+    "klUCB, 20,000 × 1,300": "env=bernoulli drift=jumps agent=klucb runs=20000 steps=1300",
 }
 WITH_LANES = "import tftrun.__main__"
 WITHOUT_LANES = (
@@ -41,11 +41,11 @@ def cold_and_warm(program, overrides):
 
 
 if __name__ == "__main__":
-    print("| Seconds without lanes, and with | Cold | Warm |\n|---|--:|--:|")
+    print("| | Cold, s | Gain | Warm, s | Gain |\n|---|--:|--:|--:|--:|")
     with one_core():
         for name, overrides in CASES.items():
             without = cold_and_warm(WITHOUT_LANES, overrides)
             within = cold_and_warm(WITH_LANES, overrides)
             pairs = zip(without, within, strict=True)
-            cells = [f"{old:.1f} / {new:.1f} = {old / new:.2f}" for old, new in pairs]
+            cells = [f"{new:.1f} | {old / new:.2f}" for old, new in pairs]
             print(f"| {name} | {' | '.join(cells)} |", flush=True)

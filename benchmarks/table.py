@@ -18,7 +18,7 @@ from speed import one_core, with_tftrun
 
 WALK = "drift=random_walk"
 AGENTS = {
-    "Q-learning and UCB, 4 arms": (f"{WALK} agent/explore=ucb", 7000, 1300),
+    "Q-learning with UCB, 4 arms": (f"{WALK} agent/explore=ucb", 7000, 1300),
     "The same, 13 arms": (f"{WALK} agent/explore=ucb env.arms=13", 2000, 1300),
     "The same, 90 arms": (f"{WALK} agent/explore=ucb env.arms=90", 300, 1300),
     "The same, periodic drift": ("drift=periodic agent/explore=ucb", 7000, 1300),
@@ -62,13 +62,15 @@ def seconds(call, *arguments):
 
 
 def agents(folder):
-    print("| | First use, s | Small, ms | Large, million steps a second |\n|---|--:|--:|--:|")
+    print("| | First use, s | Small, ms | Large: runs × steps | Million steps a second |")
+    print("|---|--:|--:|--:|--:|")
     with_tftrun(*SMALL, "agent=constant")  # starts the compiler
     for name, (overrides, runs, steps) in AGENTS.items():
         first, *small = (seconds(with_tftrun, *SMALL, overrides) for _ in range(4))
         large = min(seconds(with_tftrun, runs, steps, overrides) for _ in range(3))
         speed = runs * steps / large / 1e6
-        print(f"| {name} | {first:.1f} | {min(small) * 1e3:.0f} | {speed:.3g} |", flush=True)
+        when_small = f"{first:.1f} | {min(small) * 1e3:.0f}"
+        print(f"| {name} | {when_small} | {runs:,} × {steps:,} | {speed:.2g} |", flush=True)
 
 
 def interfaces(folder):

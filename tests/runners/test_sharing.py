@@ -10,7 +10,7 @@ import tftrun
 from tftrun.config.cells import sweep
 from tftrun.config.overrides import parse
 from tftrun.engine.block import Block
-from tftrun.runners import scheduling
+from tftrun.runners import pool, scheduling
 
 GAINS = (0.1, 0.3, 0.5)
 GRID = f"agent.alpha={','.join(map(str, GAINS))}"
@@ -45,6 +45,18 @@ def test_a_grid_writes_each_block_of_each_world_once(paths_written):
 @pytest.mark.parametrize("workers", [1, 2])
 def test_a_grid_stores_what_its_cells_do_alone(workers):
     assert_stored_as_if_alone("drift=random_walk runs=2500", GRID, ALONE, workers)
+
+
+def test_a_worker_that_is_out_of_time_hands_back_the_rest_of_its_bundle(monkeypatch):
+    sizes = []
+    submit = pool.Pool._submit
+    monkeypatch.setattr(pool, "BUNDLE_SECONDS", 0)
+    monkeypatch.setattr(
+        pool.Pool, "_submit", lambda self, bundle: sizes.append(len(bundle)) or submit(self, bundle)
+    )
+    assert_stored_as_if_alone("drift=random_walk runs=9000 steps=20", GRID, ALONE, workers=2)
+    assert max(sizes) == 3
+    assert len(sizes) == 9  # each of three blocks of three cells was a bundle's first job
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except RunError as error:
         return _print_errors(_by_cause(error.failures), 1)
     except KeyboardInterrupt:
-        message = "interrupted; finished cells are kept, and the same command resumes"
+        message = (
+            "interrupted; finished cells and saved runs are kept, and the same command resumes"
+        )
         return _print_errors([message], 130)
     except BrokenPipeError:  # the reader has left, as `head` does; Python flushes again on exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

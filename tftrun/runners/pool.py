@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from multiprocessing import connection, resource_tracker
 from pathlib import Path
 
@@ -39,7 +39,9 @@ POLL_SECONDS = 0.5
 """How often to look for dead workers, while no job finishes."""
 SOLO_ATTEMPTS = 3
 MOST_BUNDLED = 16
-"""The jobs that a worker is given at once. Their results come back together."""
+"""The jobs that a worker is given at once."""
+BUNDLE_SECONDS = 2.0
+"""After this long, a worker starts no more of them. It hands back its results, to be saved."""
 
 _Pending = Future[list[Result]]
 
@@ -88,12 +90,17 @@ class Pool(Runner):
             if any(map(_lost_its_worker, done)):
                 done = wait(in_flight).done  # a dead worker takes every unfinished job with it
                 self.stop()
+            unstarted = []
             for future in done:
                 bundle = in_flight.pop(future)
-                is_lost = _lost_its_worker(future)
-                results = map(self._retry_alone, bundle) if is_lost else future.result()
-                yield from zip(bundle, results, strict=True)
-            for bundle in islice(pending, len(done)):
+                if _lost_its_worker(future):
+                    yield from ((job, self._retry_alone(job)) for job in bundle)
+                    continue
+                results = future.result()
+                yield from zip(bundle, results, strict=False)
+                if rest := bundle[len(results) :]:
+                    unstarted.append(rest)
+            for bundle in islice(chain(unstarted, pending), len(done)):
                 in_flight[self._submit(bundle)] = bundle
 
     def _first_done(self, futures: Collection[_Pending]) -> set[_Pending]:
@@ -138,7 +145,7 @@ class Pool(Runner):
             resource_tracker.ensure_running()  # starting it would lift the workers' mask
         try:
             with interrupts.deferred(), interrupts.hidden_from_children():
-                return self._executor.submit(_work_through, bundle)
+                return self._executor.submit(_work_for, BUNDLE_SECONDS, bundle)
         except loky.BrokenProcessPool as error:
             broken: _Pending = Future()
             broken.set_exception(error)
@@ -171,8 +178,15 @@ class _Queue:
         return 1 + len(self.ahead) // self._shares
 
 
-def _work_through(bundle: list[Job]) -> list[Result]:
-    return list(work(bundle))
+def _work_for(seconds: float, bundle: list[Job]) -> list[Result]:
+    """The results of the bundle's first jobs: one at least, and all if there is time."""
+    deadline = time.monotonic() + seconds
+    results = []
+    for result in work(bundle):
+        results.append(result)
+        if time.monotonic() >= deadline:
+            break
+    return results
 
 
 def _lost_its_worker(future: _Pending) -> bool:
