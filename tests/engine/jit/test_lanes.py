@@ -22,6 +22,8 @@ WALK = "drift=random_walk"
         ("env=damascus", True),
         ("env=advised drift=random_walk agent=trusting", True),
         ("agent=auto", False),
+        (f"{WALK} agent=kalman agent/explore=ids", False),
+        (f"{WALK} agent=payoff_table", False),  # which searches among four actions
         ("compile=false", False),
     ],
 )

@@ -82,7 +82,7 @@ class Optimiser:
     @property
     def keeps_in_step(self) -> bool:
         """With more actions, runs search such different faces that lanes would mostly wait."""
-        return len(self.policy) <= 4
+        return len(self.policy) <= 3
 
     def solve(self, table: Array) -> Array:
         """Set `policy` and `value`, and return the policy."""

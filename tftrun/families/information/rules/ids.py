@@ -25,6 +25,9 @@ class InformationDirected(PosteriorRule):
     uniformly after that choice, until one does.
     """
 
+    keeps_in_step = False
+    """Runs redraw different arms and find different best ones, so lanes would mostly wait."""
+
     def __init__(self, task: Task, rng: Rng, samples: Count) -> None:
         super().__init__(task)
         arms = task.actions
