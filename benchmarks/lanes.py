@@ -5,13 +5,9 @@
 The first command of each pair finds nothing compiled. The warm time is the best of two more.
 """
 
-import os
-import subprocess
-import sys
 import tempfile
-import time
 
-from speed import EXPERIMENT, one_core
+from speed import EXPERIMENT, one_core, process_seconds
 
 GRID = "agent.alpha=0.03,0.1,0.2,0.4 agent.explore.c=0.3,0.7,1.5"
 CASES = {
@@ -30,13 +26,9 @@ WITHOUT_LANES = (
 def cold_and_warm(program, overrides):
     times = []
     with tempfile.TemporaryDirectory() as folder:
-        environment = os.environ | {"TFTRUN_CACHE": folder}
         for turn in range(3):
-            line = [sys.executable, "-c", program, "-m", *overrides.split()]
-            line += ["workers=1", f"out=results{turn}"]
-            start = time.perf_counter()
-            subprocess.run(line, cwd=folder, env=environment, check=True, capture_output=True)
-            times.append(time.perf_counter() - start)
+            words = ["-c", program, "-m", *overrides.split(), "workers=1", f"out=results{turn}"]
+            times.append(process_seconds(words, folder, cache=folder))
     return times[0], min(times[1:])
 
 

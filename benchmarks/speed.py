@@ -37,6 +37,15 @@ def with_tftrun(runs, steps, overrides=EXPERIMENT, workers=1):
         return [table.get("regret")], None  # a Gymnasium environment has none
 
 
+def process_seconds(words, folder, cache):
+    """The time that Python takes on these arguments, with its kernels kept in `cache`."""
+    environment = os.environ | {"TFTRUN_CACHE": str(cache)}
+    line = [sys.executable, *words]
+    start = time.perf_counter()
+    subprocess.run(line, cwd=folder, env=environment, check=True, capture_output=True)
+    return time.perf_counter() - start
+
+
 def race(entrants, repeats):
     """Each entrant's best time, and its mean regret."""
     best = {}

@@ -6,7 +6,6 @@ All play on one core, and all times include storing the results. The cache of ke
 """
 
 import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -14,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 from diagnose import table
-from speed import one_core, with_tftrun
+from speed import one_core, process_seconds, with_tftrun
 
 WALK = "drift=random_walk"
 AGENTS = {
@@ -99,13 +98,11 @@ def interfaces(folder):
     }
     for number, (name, words) in enumerate(commands.items()):
         if "report" not in words:  # which finds the last results through the cache
-            environment = os.environ | {"TFTRUN_CACHE": str(folder / f"kernels{number}")}
+            cache = folder / f"kernels{number}"
         times = []
         for state in ("cold", "warm"):
-            line = [sys.executable, *(word.replace("OUT", f"{state}{number}") for word in words)]
-            start = time.perf_counter()
-            subprocess.run(line, cwd=folder, env=environment, check=True, capture_output=True)
-            times.append(time.perf_counter() - start)
+            line = [word.replace("OUT", f"{state}{number}") for word in words]
+            times.append(process_seconds(line, folder, cache))
         print(f"| {name} | {times[0]:.1f} | {times[1]:.1f} |", flush=True)
 
 
