@@ -108,10 +108,14 @@ _LOAD, _STORE = (f"llvm.masked.{verb}.v{LANES}f64.p0" for verb in ("load", "stor
 def _transposed(builder: ir.IRBuilder, rows: list[ir.Value]) -> list[ir.Value]:
     """Swaps the corners of each 2 × 2 block, then of each 4 × 4 block, and so on."""
     rows = rows.copy()
-    for size in (2**power for power in range(LANES.bit_length() - 1)):
-        upper = [lane + LANES - size if lane & size else lane for lane in range(LANES)]
-        orders = [vector_of(LANE)([index + shift for index in upper]) for shift in (0, size)]
-        for top in (row for row in range(LANES) if not row & size):
-            pair = rows[top], rows[top + size]
-            rows[top], rows[top + size] = (builder.shuffle_vector(*pair, each) for each in orders)
+    for power in range(LANES.bit_length() - 1):
+        size = 2**power
+        # A shuffle numbers the lanes of the upper row first, and then those of the lower.
+        for_upper = [lane + LANES - size if lane & size else lane for lane in range(LANES)]
+        for_lower = [index + size for index in for_upper]
+        for top in range(LANES):
+            if not top & size:
+                upper, lower = rows[top], rows[top + size]
+                rows[top] = builder.shuffle_vector(upper, lower, vector_of(LANE)(for_upper))
+                rows[top + size] = builder.shuffle_vector(upper, lower, vector_of(LANE)(for_lower))
     return rows
